@@ -1,0 +1,1 @@
+"""What runs inside the hook: classify, minimise, spool. Standard library only, and little of that."""

@@ -1,0 +1,1 @@
+"""Gathers facts from the spool and the transcripts."""

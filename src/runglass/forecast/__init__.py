@@ -1,0 +1,1 @@
+"""How much longer a run will take."""

@@ -1,0 +1,1 @@
+"""Dated prices, and the cost of a request."""

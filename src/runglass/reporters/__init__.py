@@ -1,0 +1,1 @@
+"""The reporter protocol, the outbox and the built-in destinations."""

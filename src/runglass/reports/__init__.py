@@ -1,0 +1,1 @@
+"""The questions that the terminal, the dashboard and the API all ask."""

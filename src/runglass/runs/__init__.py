@@ -1,0 +1,1 @@
+"""Runs, as a pure function of a session's facts."""

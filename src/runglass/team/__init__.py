@@ -1,0 +1,1 @@
+"""Members, tokens, login and ingest."""

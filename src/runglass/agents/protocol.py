@@ -1,12 +1,9 @@
-"""The modules of an agent's folder. Each is imported only by the work that needs it.
+"""The modules of an agent's folder. Each is imported only by the work that needs it."""
 
-`capture.py` runs inside the hook (see `runglass.capture`), and `settings.py` serves `setup`.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, cast
 
 if TYPE_CHECKING:
     from runglass.capture.policy import Policy
@@ -40,8 +37,59 @@ class Transcripts(Protocol):
         """
 
 
+class Capture(Protocol):
+    """`capture.py`: runs inside the hook, from a copy that holds `runglass.capture` and its own `tools.py`.
+
+    It imports nothing else of runglass, and of the standard library only what costs nothing: `os`, not `re`,
+    `json` or `typing`.
+    """
+
+    def capture(self, payload: dict[str, Any], policy: "Policy") -> dict[str, Any] | None:
+        """A spool record without `id`, `time` and `agent`; None for a payload that another host sent.
+
+        `event` is what reporters get: the vendor's fields that `capture.fields.keep` allows, always with
+        `hook_event_name` and `session_id`; a prompt as `capture.fields.prompt_fields` gives it; and under
+        `tool_call` the fields of `ToolCall`. `folder` and `transcript` are paths or None. `client`, from
+        `capture.process.client`, and `entrypoint` are optional. Any field of a payload may have any type.
+        """
+
+
+Scope = Literal["global", "local", "project"]
+
+
+class Finding(NamedTuple):
+    """Something beside the settings file that keeps the hooks from running."""
+
+    problem: str
+    cure: str
+
+
+class Settings(Protocol):
+    """`settings.py`: what `setup` writes, and where. Editing the file is `runglass.install`'s job."""
+
+    # The client's executable.
+    PROGRAM: str
+    # Top-level keys that a file with hooks must have.
+    REQUIRED: dict[str, Any]
+    # Whether the client accepts comments in the file.
+    COMMENTS: bool
+
+    def file(self, scope: Scope, project: Path) -> Path | None:
+        """The JSON file whose `hooks` maps events to lists of entries; None if there is no such scope."""
+
+    def entries(self, command: str, scope: Scope, wanted: Collection[str]) -> dict[str, dict[str, Any]]:
+        """For each event, the entry to append: `{"hooks": [{"command": …}]}`, or `{"command": …}` itself.
+
+        `command` is silent and always succeeds; a neutral answer is added after it as `; echo …`.
+        `wanted` names further events that reporters ask for, to be added where that is safe.
+        """
+
+    def findings(self, file: Path, settings: dict[str, Any]) -> list[Finding]:
+        """Asked by `setup` and `doctor` about a file that has the hooks: are they switched off, or untrusted?"""
+
+
 class Hooks(Protocol):
-    """`hooks.py`: turns a spool record into facts."""
+    """`hooks.py`: turns a spool record into facts, with the help of `runglass.agents.sightings`."""
 
     def observe(self, record: dict[str, Any]) -> "Observed | None": ...
 
@@ -56,3 +104,7 @@ def transcripts(agent: str) -> Transcripts:
 
 def hooks(agent: str) -> Hooks:
     return cast(Hooks, import_module(f"runglass.agents.{agent}.hooks"))
+
+
+def settings(agent: str) -> Settings:
+    return cast(Settings, import_module(f"runglass.agents.{agent}.settings"))

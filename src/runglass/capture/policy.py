@@ -39,7 +39,7 @@ def checkout_of(folder: str) -> str | None:
     return None
 
 
-def _digest(text: str, key: bytes) -> str:
+def digest(text: str, key: bytes) -> str:
     return blake2b(text.encode(errors="replace"), key=key, digest_size=8).hexdigest()
 
 
@@ -53,10 +53,10 @@ class Policy:
 
     def command(self, text: str) -> str:
         """Tells one command from another, and nothing else about it."""
-        return _digest(text.strip(), self.command_key)
+        return digest(text.strip(), self.command_key)
 
     def hashed(self, name: str) -> str:
-        return "#" + _digest(name, self.name_key)
+        return "#" + digest(name, self.name_key)
 
     def name(self, name: str) -> str:
         """A repository, branch, commit or path."""

@@ -1,1 +1,33 @@
-# --- capture
+# --- The hook and the spool
+
+# A larger payload is dropped and counted. Real ones, with a whole file in them, reach a few MB.
+MAX_PAYLOAD_BYTES = 64 << 20
+# After this long without more input, a payload that is whole is taken though stdin is still open.
+STDIN_QUIET_S = 0.2
+# `emit` gives up on its input after this long. It ignores SIGTERM, so the agent's timeout cannot end it.
+STDIN_DEADLINE_S = 3.0
+# And it ends after this long whatever it is doing, such as waiting for a disk that hangs.
+EMIT_DEADLINE_S = 60
+# The timeouts in an agent's settings. SessionEnd's is long, since the client otherwise allows only 1.5 s.
+HOOK_TIMEOUT_S = 5
+SESSION_END_TIMEOUT_S = 30
+# About 400,000 events: months of heavy use without a collector. Later events are dropped and counted.
+MAX_SPOOL_BYTES = 256 << 20
+# Raw payloads join their events only while the spool stays below this, so they cannot crowd events out.
+MAX_SPOOL_RAW_BYTES = 96 << 20
+# The spool is taken in in transactions of this size.
+DRAIN_BATCH_BYTES = 1 << 20
+# Hooks try to start a collector at most this often: one takes a moment to come up, and a broken one never does.
+COLLECTOR_RETRY_S = 15
+# A command is classified by this much of its start. What follows is a script or a document.
+CLASSIFIED_COMMAND_CHARS = 8192
+# A prompt is classified by this much of its start, where people say what they want before they paste.
+CLASSIFIED_PROMPT_CHARS = 600
+# Where prompts are kept, a longer one is cut.
+MAX_PROMPT_CHARS = 20_000
+# An agent's settings are typed by hand; anything larger is another file.
+MAX_SETTINGS_BYTES = 4 << 20
+# How long `setup` waits for an agent's `--version`.
+CLIENT_VERSION_TIMEOUT_S = 20
+# PATH_MAX on Linux.
+MAX_PATH_CHARS = 4096

@@ -1,0 +1,187 @@
+"""The class of a shell command: test, install, build, git or other.
+
+Only words in a program's place count, so `cat tsconfig.json` and `git commit -m "fix pytest"` are
+no build and no test. Importing `re` would double the hook's time, hence the plain string methods.
+"""
+
+from runglass import limits
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# Of several commands on one line, the earliest class here names the whole.
+_RANK = {"test": 0, "install": 1, "build": 2, "git": 3, "other": 4}
+
+_PROGRAMS = {
+    **dict.fromkeys(
+        _set(
+            "pytest py.test unittest tox nox nosetests jest vitest mocha ava karma cypress rspec phpunit"
+            " pest ctest bats gotestsum behave"
+        ),
+        "test",
+    ),
+    **dict.fromkeys(
+        _set(
+            "tsc vue-tsc eslint biome oxlint prettier stylelint ruff mypy pyright basedpyright flake8 pylint"
+            " black isort webpack rollup esbuild tsup gcc g++ cc c++ clang clang++ clang-tidy rustc rustfmt"
+            " javac kotlinc swiftc swiftlint gofmt golangci-lint staticcheck rubocop phpstan shellcheck"
+            " msbuild pre-commit py_compile compileall build svelte-check sphinx-build"
+        ),
+        "build",
+    ),
+    **dict.fromkeys(_set("git gh glab jj"), "git"),
+}
+# Programs whose first plain arguments say what they do, and their class when those say nothing.
+_TASK_RUNNERS = {
+    **dict.fromkeys(
+        _set(
+            "npm pnpm yarn bun deno cargo go dotnet swift mix flutter dart zig stack cabal rake rails just"
+            " task mise turbo nx next vite astro ng playwright manage.py artisan pip pipx uv poetry pipenv"
+            " pdm hatch conda mamba micromamba bundle gem composer pod brew apt apt-get dnf yum apk rustup"
+            " docker podman docker-compose mkdocs bazel sbt gradle gradlew"
+        ),
+        "other",
+    ),
+    **dict.fromkeys(_set("make gmake cmake ninja meson mvn mvnw xcodebuild"), "build"),
+}
+_TASKS = {
+    **dict.fromkeys(_set("test tests t e2e spec nextest pytest coverage"), "test"),
+    **dict.fromkeys(_set("install i add sync get restore require tidy download fetch"), "install"),
+    **dict.fromkeys(
+        _set(
+            "build rebuild compile lint check typecheck type tsc clippy vet fmt format analyze assemble"
+            " package"
+        ),
+        "build",
+    ),
+}
+# Words that stand before the real program.
+_PREFIXES = _set(
+    "sudo env time timeout nice nohup command exec xargs xvfb-run if then else elif do while until ! { npx"
+    " bunx pnpx uvx python py node php ruby bash sh zsh coverage"
+)
+# Words that stand before the real task, or before a program that a task runner starts.
+_STEPS = _set("run run-script exec dlx x pip tool mod pub compose workspace")
+_OPTIONS_WITH_VALUE = _set(
+    "-C -F -f -u -W -X --filter --prefix --cwd --dir --directory --project --with --extra --group --python"
+    " --workspace --package --manifest-path -scheme -project -workspace -destination"
+)
+_SEPARATORS = str.maketrans(dict.fromkeys(";|&()`", "\n"))
+
+
+def command_class(text: str) -> str:
+    script = text[: limits.CLASSIFIED_COMMAND_CHARS]
+    if "<<" in script:
+        script = _without_documents(script)
+    if '"' in script or "'" in script:
+        script = _unquoted(script)
+    best = "other"
+    for command in script.replace("\\\n", " ").replace("\\|", "").translate(_SEPARATORS).split("\n"):
+        if words := command.split():
+            found = _class_of(words)
+            if _RANK[found] < _RANK[best]:
+                best = found
+    return best
+
+
+def _without_documents(script: str) -> str:
+    """Leaves out the bodies of here-documents."""
+    kept, closing = [], None
+    for line in script.split("\n"):
+        if closing is None:
+            kept.append(line)
+            opening = line.partition("<<")[2].lstrip("- ").split(None, 1)
+            word = opening[0].strip("'\"\\;)") if opening else ""
+            closing = word if word.isidentifier() else None
+        elif line.strip() == closing:
+            closing = None
+    return "\n".join(kept)
+
+
+def _unquoted(script: str) -> str:
+    """Makes one harmless word of each quoted text, but keeps a script that is handed to a shell."""
+    pieces, position = [], 0
+    single, double = script.find("'"), script.find('"')
+    while single >= 0 or double >= 0:
+        start = double if single < 0 or 0 <= double < single else single
+        quote, before = script[start], script[position:start]
+        if before.endswith("\\") or before.rpartition("\n")[2].lstrip().startswith("#"):
+            end, inside = start, ""
+        else:
+            end = script.find(quote, start + 1)
+            while quote == '"' and end > 0 and script[end - 1] == "\\" and script[end - 2] != "\\":
+                end = script.find(quote, end + 1)
+            end = len(script) if end < 0 else end
+            inside = script[start + 1 : end]
+            if before.endswith(("sh -c ", "sh -lc ")):
+                inside = f"\n{_unquoted(inside)}\n"
+            else:
+                name = inside.rpartition("/")[2]
+                inside = name if name.replace(":", "").replace("-", "").isalnum() else "_"
+        pieces += (before, inside)
+        position = end + 1
+        if 0 <= single < position:
+            single = script.find("'", position)
+        if 0 <= double < position:
+            double = script.find('"', position)
+    return "".join(pieces) + script[position:]
+
+
+def _class_of(words: list[str]) -> str:
+    runner, skip = None, False
+    for index, word in enumerate(words):
+        if skip or word[0] in "-+$" or word[0].isdigit() or "=" in word:
+            if word in ("--version", "--help") or (word == "-v" and words[index - 1] == "command"):
+                return "other"
+            if word == "--test":
+                return "test"
+            skip = word in _OPTIONS_WITH_VALUE and not (word == "-u" and words[0] != "sudo")
+            continue
+        if word[0] == "#":
+            break
+        if runner and (task := _task(word, runner)):
+            return task
+        if index and word in _STEPS:
+            continue
+        name = word.rpartition("/")[2].partition("@")[0].removesuffix(".exe")
+        name = name.rstrip("0123456789.") if name.startswith(("python", "pip")) else name
+        if name in _PROGRAMS:
+            return "other" if words[-1] in ("--version", "--help") else _PROGRAMS[name]
+        if name in _TASK_RUNNERS:
+            runner = name
+        elif name not in _PREFIXES:
+            if runner in ("make", "mvn", "mvnw", "gradle", "gradlew") and word == "clean":
+                continue
+            return _script_class(name) or _TASK_RUNNERS.get(runner or "", "other")
+    return "install" if words == ["yarn"] else _TASK_RUNNERS.get(runner or "", "other")
+
+
+def _task(word: str, runner: str) -> str | None:
+    """The class of a task such as `test:unit`, `type-check` or `:app:testDebugUnitTest`."""
+    if runner.startswith("gradle"):
+        name = word.rpartition(":")[2].lower()
+        return (
+            "test"
+            if "test" in name
+            else "build"
+            if name.startswith(("assemble", "compile", "build"))
+            else None
+        )
+    if word == "ci":
+        return "install" if runner == "npm" else None
+    if word == "install" and runner in ("mvn", "mvnw"):
+        return "build"
+    return _TASKS.get(word.partition(":")[0].partition("-")[0])
+
+
+def _script_class(name: str) -> str | None:
+    """A script that is named for its job: `run_tests.sh`, `test_api.py`, `build.sh`."""
+    stem, _, ending = name.rpartition(".")
+    if ending not in ("sh", "py", "js", "mjs", "ts", "rb"):
+        return None
+    parts = stem.replace("-", "_").replace(".", "_").split("_")
+    if "test" in parts or "tests" in parts:
+        return "test"
+    return "install" if stem == "install" else "build" if parts[0] in ("build", "lint") else None

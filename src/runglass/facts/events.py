@@ -7,13 +7,18 @@ from runglass.facts.base import Count, Fact, Time
 Kind = Literal[
     "session_start",  # detail: startup, resume, fork, clear or compact
     "session_end",  # detail: the agent's reason
-    "prompt",  # prompt; detail: None from a person, "report" for the report of background work
-    "stop",  # The turn ended well. count: subagents still at work. detail: "unsure" if errors end so too
+    # prompt; detail: None from a person, "report" for the report of background work, whose id is `task`
+    "prompt",
+    # The turn ended well. count: subagents still at work, None if the witness does not say. detail: "unsure"
+    # if errors end so too, "likely" for a last answer that nothing marks as the last
+    "stop",
     "failure",  # The turn, or with `subagent` that subagent, failed. detail: a kind of error, never its text
     "interrupt",
     "waiting",  # detail: permission, question, plan or input; tool
     "busy",  # The client says that it works again, so a wait is over.
     "idle",  # The client says that it waits for a prompt.
+    "alive",  # The client's process still works on a run that has long been silent.
+    "slept",  # The machine slept from this time on. count: for how many milliseconds
     "subagent_start",  # subagent; detail: its type
     "subagent_stop",  # subagent
     "compaction_start",  # detail: auto or manual
@@ -47,6 +52,7 @@ class Event(Fact):
     detail: str | None = None
     count: Count | None = None
     tool: str | None = None
+    task: str | None = None
     prompt: Prompt | None = None
     model: str | None = None
     effort: str | None = None

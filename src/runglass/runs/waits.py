@@ -1,0 +1,104 @@
+"""When a run waited for its user.
+
+No hook marks an approval. A wait ends when the client says that it is busy again, or when the tool that
+it was about began: its end less the client's own measure of its duration.
+"""
+
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterator
+
+from runglass import limits
+from runglass.facts.events import Event
+from runglass.facts.model import ToolCall
+from runglass.runs.draft import Draft
+from runglass.runs.model import Wait
+
+_NEVER = limits.MAX_TIME_MS
+
+
+def waits_of(run: Draft) -> list[Wait]:
+    """Apart from each other and in order. Only the last wait of an open run can lack an end."""
+    asks = [event for event in run.events if event.kind == "waiting"]
+    asks += [
+        Event(call.key, call.at, "waiting", subagent=call.subagent, tool=call.name)
+        for call in run.tools
+        if call.action == "ask"
+    ]
+    if not asks:
+        return []
+    asks.sort(key=lambda event: event.at)
+    marks = _Marks(run)
+    limit = _NEVER if run.open else run.ended_at
+    waits: list[Wait] = []
+    until = -_NEVER
+    for ask, calls in _with_calls(asks, run.tools):
+        # A notification repeats the request some seconds later, and can arrive just after the answer.
+        if ask.tool is None and ask.at <= until + (0 if calls else limits.END_SKEW_MS):
+            continue
+        end = min(marks.end_of(ask, calls), limit)
+        if ask.at <= until:
+            until = waits[-1].ended_at = max(until, end)
+            if ask.detail in ("question", "plan"):
+                waits[-1].reason = ask.detail
+        elif end > ask.at:
+            until = end
+            waits.append(Wait(ask.at, end, ask.detail or "question"))
+    if until == _NEVER:
+        waits[-1].ended_at = None
+    return waits
+
+
+def began_at(call: ToolCall) -> int:
+    """When an ended call was let run. Without the client's measure, all of it counts as waiting."""
+    return (call.ended_at or call.at) - (call.duration_ms or 0)
+
+
+def _with_calls(asks: list[Event], tools: list[ToolCall]) -> Iterator[tuple[Event, list[ToolCall]]]:
+    """Each request for the user, with the calls that it can be about."""
+    recent: deque[ToolCall] = deque(maxlen=limits.MAX_OPEN_CALLS)
+    upcoming = deque(tools)
+    for ask in asks:
+        while upcoming and upcoming[0].at <= ask.at:
+            recent.append(upcoming.popleft())
+        calls = [call for call in recent if (call.ended_at or _NEVER) >= ask.at and _concerns(ask, call)]
+        # The two hooks start at once, and either can win.
+        if not calls and upcoming and upcoming[0].at - ask.at <= limits.END_SKEW_MS and ask.tool:
+            calls = [upcoming[0]] if _concerns(ask, upcoming[0]) else []
+        yield ask, calls
+
+
+def _concerns(ask: Event, call: ToolCall) -> bool:
+    return ask.tool is None or (ask.tool == call.name and ask.subagent == call.subagent)
+
+
+class _Marks:
+    """The moments of a run that can end a wait, each list in order."""
+
+    def __init__(self, run: Draft) -> None:
+        self.busy = [event.at for event in run.events if event.kind == "busy"]
+        self.ends: dict[str | None, list[int]] = {}
+        self.work: dict[str | None, list[int]] = {}
+        for event in run.events:
+            if event.kind in ("stop", "failure", "interrupt", "subagent_stop"):
+                self.ends.setdefault(event.subagent, []).append(event.at)
+        for at, thread in sorted(
+            [(fact.at, fact.subagent) for facts in (run.tools, run.requests) for fact in facts],
+            key=lambda mark: mark[0],
+        ):
+            self.work.setdefault(thread, []).append(at)
+
+    def end_of(self, ask: Event, calls: list[ToolCall]) -> int:
+        said = min(_after(self.busy, ask.at - 1), _after(self.ends.get(ask.subagent, []), ask.at))
+        began = [began_at(call) for call in calls if call.ended_at]
+        approved = [at for at in began if at >= ask.at - limits.END_SKEW_MS]
+        if approved or (calls and len(began) == len(calls)):
+            return min(said, min(approved, default=ask.at))
+        # A refused call has no end: the thread's next work shows it. Its siblings start at once, though.
+        grace = limits.END_SKEW_MS if calls else 0
+        return min(said, _after(self.work.get(ask.subagent, []), ask.at + grace))
+
+
+def _after(times: list[int], at: int) -> int:
+    index = bisect_right(times, at)
+    return times[index] if index < len(times) else _NEVER

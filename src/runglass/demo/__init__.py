@@ -1,0 +1,1 @@
+"""Made-up agents at work, for `runglass demo`."""

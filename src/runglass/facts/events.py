@@ -6,7 +6,7 @@ from runglass.facts.base import Count, Fact, Time
 
 Kind = Literal[
     "session_start",  # detail: startup, resume, fork, clear or compact
-    "session_end",  # detail: the agent's reason
+    "session_end",  # detail: the agent's reason, or "unsure" if a run that it cuts short may have failed
     # prompt; detail: None from a person, "report" for the report of background work, whose id is `task`
     "prompt",
     # The turn ended well. count: subagents still at work, None if the witness does not say. detail: "unsure"

@@ -32,3 +32,44 @@ STUCK_FORGOTTEN_CALLS = 12
 # A command is far slower than usual at this many times its usual duration, and no sooner than this.
 STUCK_SLOW_FACTOR = 5
 STUCK_SLOW_MS = 120_000
+
+# --- The live view
+
+# How long an end is left to settle before it is announced. After a hook's word only the last response is
+# missing, which reaches the transcript about 100 ms later. Without one, a better witness may yet speak.
+SETTLE_HOOKED_MS = 500
+SETTLE_MS = 2_000
+# A client's status file is believed once it has disagreed with the hooks for this long.
+STATUS_GRACE_MS = 1_000
+# The client's status file is a few hundred bytes.
+MAX_STATUS_BYTES = 64 << 10
+# A silent run whose client is seen at work gets a note of that when it is this close to lapsing.
+VOUCH_BEFORE_MS = 5 * 60_000
+# The wall clock gains this much on the monotonic one between two ticks only if the machine slept.
+SLEEP_FROM_MS = 30_000
+# Silent runs older than this are no longer looked after, nor is anything this old announced.
+WATCHED_MS = 7 * 86_400_000
+# The board keeps this many ended runs, for this long.
+ENDED_CARDS = 8
+ENDED_CARDS_MS = 12 * 3_600_000
+# Nobody reads more open runs than this, and each needs a forecast. The rest are counted.
+MAX_CARDS = 60
+# `wait` and `top` look again this often.
+POLL_S = 0.25
+# `statusline` trusts a snapshot with open runs for this long. A collector renews it in half the time.
+SNAPSHOT_MS = 10_000
+# Claude Code's status line input is about 2 KB.
+MAX_STATUSLINE_BYTES = 1 << 20
+# A status line's input comes at once. A shell prompt or tmux may hand on a pipe that stays silent.
+STATUSLINE_INPUT_S = 0.05
+
+# --- Budgets and plan limits
+
+# The share of a budget or a plan limit at which a warning goes out.
+WARN_AT = 0.8
+# The present pace is that of this share of a limit's window: the last hour of five.
+PACE_SHARE = 0.2
+# Readings are whole percents, so two that are closer in time than this say nothing about a pace.
+PACE_MIN_MS = 5 * 60_000
+# Readings whose windows reset this close together are of one window. Codex's reset time wobbles.
+SAME_WINDOW_MS = 5 * 60_000

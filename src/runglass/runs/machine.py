@@ -130,9 +130,10 @@ class _Machine:
 
     @staticmethod
     def _opens(run: Draft, event: Event) -> bool:
-        """Whether this is its witness's first word of the run, at about the run's start."""
+        """Whether this is its witness's first word of a run that has only just begun."""
         first = all(hook != event.hook for hook, _ in run.prompted)
-        return first and event.at - run.started_at <= limits.LATE_HOOK_MS
+        unanswered = run.sign is None and not run.worked_at and not event.hook
+        return first and (unanswered or event.at - run.started_at <= limits.LATE_HOOK_MS)
 
     def _twin(self, event: Event) -> Draft | None:
         """The run in which the other witness has shown this very prompt."""
@@ -176,7 +177,7 @@ class _Machine:
         if fact.subagent is not None:
             run = self._subagent(fact.subagent, fact.at)
         elif isinstance(fact, Request) and fact.purpose == "compaction":
-            run = self.working  # Between runs it is the user's command, not a task.
+            run = self._overtaken(fact.at, fact.prompt_id) or self.working  # Alone, it is no task.
         else:
             if run is None or run.sign or (fact.prompt_id and fact.prompt_id not in self.turns):
                 run = self._unprompted(fact.at, fact.prompt_id, fact.key)
@@ -192,12 +193,18 @@ class _Machine:
                 self.owners[fact.child] = run
                 run.subagent_works(fact.child, fact.at)
 
+    def _overtaken(self, at: int, prompt_id: str | None) -> Draft | None:
+        """The run of a prompt that is dated a little after its own first work."""
+        prompt = self.prompts.get(prompt_id or "")
+        if prompt is None or prompt_id in self.turns or prompt.key in self.taken:
+            return None
+        return self._prompt(prompt, at) if prompt.at - at <= limits.LATE_HOOK_MS else None
+
     def _unprompted(self, at: int, prompt_id: str | None, key: str) -> Draft:
         """The run for work of the main thread that no prompt has led to so far."""
         run, new = self.front, prompt_id is not None and prompt_id not in self.turns
-        prompt = self.prompts.get(prompt_id or "")
-        if new and prompt and prompt.key not in self.taken and prompt.at - at <= limits.LATE_HOOK_MS:
-            return self._prompt(prompt, at)
+        if prompted := self._overtaken(at, prompt_id):
+            return prompted
         if run is None or (new and run.prompt_ids):
             return self._begin(at, prompt_id, key)
         gap = at - run.signed_at
@@ -269,7 +276,7 @@ class _Machine:
         # A queued message that is answered without tools shows in hooks only by its end.
         if event.prompt_id in self.prompts or (event.hook and event.kind != "interrupt"):
             return self._unprompted(event.at, event.prompt_id, event.key)
-        return self.working
+        return self.front if self.front and not self.front.prompt_ids else None
 
     def _end(self, event: Event, sign: Sign) -> Draft | None:
         run = self._addressee(event)
@@ -313,7 +320,7 @@ class _Machine:
         elif sign == "session_start":  # Its hook can come after the session's first prompt.
             runs = [run for run in runs if event.at - run.last_activity(event.at) > limits.LATE_HOOK_MS]
         for run in runs:
-            run.cease(sign, event.at)
+            run.cease("unsure" if event.detail == "unsure" else sign, event.at)
         return runs
 
 

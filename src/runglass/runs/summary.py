@@ -1,7 +1,10 @@
 """Turns the facts that the state machine gathered for a run into its figures."""
 
 from _blake2 import blake2b
+from bisect import bisect_right
+from itertools import pairwise
 
+from runglass import limits
 from runglass.facts.model import Session, ToolCall
 from runglass.runs.draft import Draft
 from runglass.runs.model import Activity, Run, Step
@@ -53,15 +56,13 @@ def summarise(draft: Draft, session: Session, previous: Run | None) -> Run:
 
 def _count(run: Run, draft: Draft) -> None:
     run.tool_failures = sum(1 for call in draft.tools if call.failed and not call.interrupted)
-    compactions = [0, 0]  # By each witness.
     for event in draft.events:
         if event.subagent is None:
-            compactions[event.hook] += event.kind == "compaction_end"
             run.model = event.model or run.model
             run.effort = event.effort or run.effort
             run.branch = event.branch or run.branch
             run.context_window = event.context_window or run.context_window
-    run.compactions = max(compactions)
+    run.compactions = _compactions(draft)
     responses = [request for request in draft.requests if request.purpose == "turn"]
     run.responses = len(responses)
     if latest := next((request for request in reversed(responses) if request.subagent is None), None):
@@ -70,6 +71,18 @@ def _count(run: Run, draft: Draft) -> None:
         run.branch = latest.branch or run.branch
         run.context_window = latest.context_window or run.context_window
         run.context_tokens = None if latest.summed else latest.context
+
+
+def _compactions(draft: Draft) -> int:
+    """One compaction's end is reported up to three times. Time or work lies between two compactions."""
+    ends = [e.at for e in draft.events if e.kind == "compaction_end" and e.subagent is None]
+    if len(ends) < 2:
+        return len(ends)
+    work = sorted(fact.at for facts in (draft.tools, draft.requests) for fact in facts)
+    return 1 + sum(
+        later - end > limits.LATE_HOOK_MS or bisect_right(work, later) - bisect_right(work, end) > 1
+        for end, later in pairwise(ends)
+    )
 
 
 def _plan(run: Run, draft: Draft, previous: Run | None) -> None:

@@ -1,0 +1,40 @@
+"""The names that a filter can choose from, and which of them a user means."""
+
+from fnmatch import fnmatchcase
+
+from msgspec import Struct
+
+from runglass.store import lookups
+from runglass.store.database import Database
+
+
+class Choices(Struct):
+    projects: list[str]
+    branches: list[str]
+    models: list[str]
+    agents: list[str]
+    first_at: int | None  # None in an empty store.
+    last_at: int | None
+
+
+def choices(db: Database, members: tuple[int, ...] | None = None) -> Choices:
+    projects, branches, models, agents = (
+        lookups.names(db, column, members) for column in ("project", "branch", "model", "agent")
+    )
+    return Choices(projects, branches, models, agents, *(lookups.extent(db, members) or (None, None)))
+
+
+def meant(column: str, text: str, known: list[str]) -> list[str]:
+    """The exact name; else in any case or as a glob; else a project's last parts, or part of a model or agent."""
+    if text in known:
+        return [text]
+    text = text.strip().lower()
+    looser = {
+        "project": "*/" + text.strip("/").removesuffix(".git"),
+        "model": f"*{text}*",
+        "agent": text.replace("-", "_").replace(" ", "_") + "*",
+    }
+    for pattern in (text.replace("[", "[[]"), looser.get(column, text).replace("[", "[[]")):
+        if found := [name for name in known if fnmatchcase(name.lower(), pattern)]:
+            return found
+    return []

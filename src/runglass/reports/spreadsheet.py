@@ -1,0 +1,46 @@
+"""Rows as CSV in which a name stays text when a spreadsheet opens it."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+
+import msgspec
+from msgspec import Struct
+
+from runglass.reports.words import plain
+
+# A spreadsheet computes a cell that starts so, also after blanks and in the wide forms of East Asian text.
+_FORMULA = tuple("=+-@＝＋－＠")
+
+
+def cell(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int | float):
+        return format(Decimal(repr(value)), "f")  # 0.00001, not 1e-05.
+    if isinstance(value, list | tuple) and all(isinstance(each, str) for each in value):
+        value = " ".join(value)
+    elif isinstance(value, list | tuple | dict | Struct):
+        value = msgspec.json.encode(value).decode()
+    text = plain(str(value))
+    return "'" + text if text.lstrip().startswith(_FORMULA) else text
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    """Each row as a line. A cell is one line, so that the line's end is the row's."""
+    line = io.StringIO()
+    writer = csv.writer(line, lineterminator="\n")
+    for row in rows:
+        writer.writerow(map(cell, row))
+        yield line.getvalue()
+        line.seek(0)
+        line.truncate()
+
+
+def to_csv(rows: Sequence[Struct], kind: type[Struct] | None = None) -> str:
+    """A header and a line for each row. `kind` gives the header where there are no rows."""
+    columns = rows[0].__struct_fields__ if rows else kind.__struct_fields__ if kind else ()
+    return "".join(csv_lines([columns, *map(msgspec.structs.astuple, rows)])) if columns else ""

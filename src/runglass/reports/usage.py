@@ -1,0 +1,98 @@
+"""Tokens and cost by any key. Filters apply to requests before they are grouped."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from runglass import clock
+from runglass.reports.amounts import Amount, Tally, tallies
+from runglass.reports.blocks import Block, blocks
+from runglass.reports.filters import Filter
+from runglass.reports.steps import Step, Unit, clipped, steps
+from runglass.store import lookups
+from runglass.store.database import Database
+from runglass.store.rollups import DAY_MS, Key
+from runglass.store.runs import uncounted_runs
+
+By = Literal[
+    "day",
+    "week",
+    "month",
+    "block",
+    "session",
+    "run",
+    "project",
+    "branch",
+    "model",
+    "agent",
+    "subagent",
+    "member",
+]
+MAIN_THREAD = "main"
+
+
+class UsageRow(Amount):
+    key: str  # "" where the project or branch is unknown, or the requests belong to no run.
+
+
+class SessionUsage(UsageRow):
+    """A row by session or by run."""
+
+    session_id: str | None
+    project: str | None
+
+
+class Totals(Amount, kw_only=True):
+    runs_without_tokens: int  # Their agent reported none. They make the total a lower bound too.
+
+
+class Usage(Struct):
+    rows: list[UsageRow] | list[Block]  # Times in order, anything else dearest first.
+    totals: Totals
+
+
+def totals(db: Database, chosen: Filter) -> Totals:
+    return _totals(db, chosen, Tally(tallies(db, chosen).values()))
+
+
+def usage(db: Database, chosen: Filter, by: By = "day", now: int | None = None) -> Usage:
+    """Rows add up to the totals. By member, the key is the member's id as text."""
+    rows: list[UsageRow]
+    if by == "block":
+        listed, total = blocks(db, chosen, clock.now() if now is None else now)
+        return Usage(listed, _totals(db, chosen, total))
+    if by in ("day", "week", "month"):
+        busy = _busy_steps(db, chosen, by)
+        found = tallies(db, chosen, (), clipped(busy, chosen.period))
+        rows = [UsageRow(busy[n].key, **found[n,].fields()) for (n,) in sorted(found)]
+        return Usage(rows, _totals(db, chosen, Tally(found.values())))
+    if by in ("session", "run"):
+        in_run = Key("session", "CASE WHEN t.run <> '' THEN t.session END")
+        found = tallies(db, chosen, ["session"] if by == "session" else [in_run, "run"])
+        names = lookups.session_names(db, {key[1] for key in found} - {None})
+        rows = []
+        for (_, session, *run), tally in found.items():
+            session_id, project, _ = names.get(session, (None, None, None))
+            rows.append(
+                SessionUsage(run[0] if run else session_id or "", session_id, project, **tally.fields())
+            )
+    else:
+        found = tallies(db, chosen, [by])
+        unnamed = MAIN_THREAD if by == "subagent" else ""
+        rows = [UsageRow(str(name) or unnamed, **tally.fields()) for (_, name), tally in found.items()]
+    rows.sort(key=lambda row: (-row.cost_usd, -row.tokens, row.key))
+    return Usage(rows, _totals(db, chosen, Tally(found.values())))
+
+
+def _totals(db: Database, chosen: Filter, tally: Tally) -> Totals:
+    total = Totals(**tally.fields(), runs_without_tokens=uncounted_runs(db, chosen))
+    total.lower_bound |= total.runs_without_tokens > 0
+    return total
+
+
+def _busy_steps(db: Database, chosen: Filter, unit: Unit) -> list[Step]:
+    """Only steps near a request, so that one stray date does not cost a century of empty days."""
+    busy: list[Step] = []
+    for day in lookups.busy_days(db, chosen):
+        busy += steps(max(day, busy[-1].until if busy else 0), day + DAY_MS, unit, chosen.zone)
+    return busy

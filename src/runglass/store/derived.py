@@ -1,0 +1,144 @@
+"""Writes what is derived from a session, from a run boundary on, and keeps the rollups in step."""
+
+from functools import cache
+
+import msgspec
+from msgspec import Struct
+
+from runglass import limits
+from runglass.runs.model import Run
+from runglass.store.database import Database, Row, marks
+from runglass.store.rollups import FILES, RUNS, SPEND, TOOLS, WAITS, Table, roll, sweep
+from runglass.store.runs import StoredRun, ended_runs, open_runs, runs_of
+from runglass.store.sessions import Stored
+
+__all__ = ["StoredRun", "ended_runs", "open_runs", "runs_of"]
+
+
+class Thread(Struct, array_like=True, gc=False):
+    """What a conversation's earlier requests mean for the cost of its next one."""
+
+    at: int = 0
+    model: str = ""
+    context: int = 0
+    cached: bool = False
+    least: int = 0  # Its smallest context: what it would still be, had it not grown.
+
+
+class Previous(Run, kw_only=True):
+    """The run before a restart point, with the main thread as it stood there."""
+
+    thread: Thread
+
+
+class Derived(Struct):
+    """Rows for each table: `at`, `n`, `branch`, `model`, the table's own columns and its measures.
+
+    Rows of side calls have a negative `n`. They are replaced whatever the cut, since their date moves.
+    """
+
+    spend: list[Row] = []
+    runs: list[Row] = []
+    tools: list[Row] = []
+    files: list[Row] = []
+    waits: list[Row] = []
+
+
+_TABLES = (SPEND, RUNS, TOOLS, FILES, WAITS)
+
+
+def restart_point(db: Database, stored: Stored, at: int) -> tuple[int, Run | None]:
+    """The latest start of a run before which a fact at `at` changes nothing, and the run before it."""
+    found = db.rows(
+        "SELECT at, restart FROM runs WHERE session = ? AND at <= ? AND restart IS NOT NULL"
+        " ORDER BY at DESC LIMIT 1",
+        (stored.id, at - limits.WITNESS_SKEW_MS),
+    )
+    for cut, restart in found:
+        for (body,) in db.rows(
+            "SELECT body FROM runs WHERE session = ? AND at < ? ORDER BY at DESC, n DESC LIMIT 1",
+            (stored.id, cut),
+        ):
+            fields = msgspec.msgpack.decode(body) | {"thread": msgspec.msgpack.decode(restart)}
+            return cut, msgspec.convert(fields, Previous)
+    return 0, None
+
+
+def replace(db: Database, stored: Stored, cut: int, derived: Derived) -> None:
+    """`derived` is made of exactly the facts from `cut` on, and of all of the session's side calls."""
+    project = stored.session.project or ""
+    whose = (stored.id, stored.member, project, stored.session.agent)
+    with db.transaction(stored.member):
+        known = db.rows("SELECT project FROM summaries WHERE session = ?", (stored.id,))
+        if known and cut and known != [(project,)]:
+            _rename(db, stored, project)
+        for table in _TABLES:
+            sides = " OR n < 0" if table is SPEND else ""
+            where, parameters = f"session = ? AND (at >= ?{sides})", (stored.id, cut)
+            rows = getattr(derived, table.name)
+            if known and table.spans:
+                roll(db, table, -1, where, parameters)
+            deleted = known and db.run(f"DELETE FROM {table.name} WHERE {where}", parameters)
+            if rows:
+                db.run_many(_insert(table), [whose + row for row in rows])
+                if table.spans:
+                    roll(db, table, 1, where, parameters)
+            if deleted and table.spans:
+                sweep(db, table, stored.member)
+        if known:
+            db.run("DELETE FROM summaries WHERE session = ?", (stored.id,))
+        db.run(_SUMMARISE, (*whose, (stored.session.title or "").casefold(), *[stored.id] * 3))
+
+
+def remove(db: Database, stored: Stored) -> None:
+    replace(db, stored, 0, Derived())
+
+
+def _rename(db: Database, stored: Stored, project: str) -> None:
+    """An earlier sighting, or the first that knows it, can name the project after rows were written."""
+    for table in _TABLES:
+        if table.spans:
+            roll(db, table, -1, "session = ?", (stored.id,))
+        db.run(f"UPDATE {table.name} SET project = ? WHERE session = ?", (project, stored.id))
+        if table.spans:
+            roll(db, table, 1, "session = ?", (stored.id,))
+            sweep(db, table, stored.member)
+
+
+@cache
+def _insert(table: Table) -> str:
+    columns = (
+        "session",
+        "member",
+        "project",
+        "agent",
+        "at",
+        "n",
+        "branch",
+        "model",
+        *table.own,
+        *table.measures,
+    )
+    return f"INSERT INTO {table.name} ({', '.join(columns)}) VALUES ({marks(columns)})"
+
+
+_SUMMARISE = """
+INSERT INTO summaries (session, member, project, agent, title, at, last_at, runs, active_ms, waiting_ms,
+    tool_calls, tool_failures, uncounted, requests, tokens, cost, unpriced, partial)
+SELECT ?, ?, ?, ?, ?, parts.* FROM (
+    SELECT MIN(at) AS at, MAX(last_at), SUM(runs), SUM(active_ms), SUM(waiting_ms), SUM(tool_calls),
+        SUM(tool_failures), SUM(uncounted), SUM(requests), SUM(tokens), SUM(cost), SUM(unpriced), SUM(partial)
+    FROM (
+        SELECT at, last_at, runs, active_ms, waiting_ms, 0 AS tool_calls, 0 AS tool_failures, uncounted,
+            0 AS requests, 0 AS tokens, 0 AS cost, 0 AS unpriced, 0 AS partial
+        FROM runs WHERE session = ?
+        UNION ALL
+        SELECT at, last_at, 0, 0, 0, 0, 0, 0, requests,
+            input + output + cache_read + cache_write_5m + cache_write_1h, cost, unpriced, partial
+        FROM spend WHERE session = ?
+        UNION ALL
+        SELECT at, at, 0, 0, 0, calls, failures, 0, 0, 0, 0, 0, 0
+        FROM tools WHERE session = ?
+    ) AS each_row
+) AS parts WHERE parts.at IS NOT NULL
+"""

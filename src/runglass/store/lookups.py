@@ -1,0 +1,63 @@
+"""What reports need to know before or after they sum: names, times and which days have anything."""
+
+from collections.abc import Collection
+
+from runglass.store.database import Database
+from runglass.store.rollups import DAY_MS, RUNS, SPEND
+from runglass.store.selection import Selection, storable
+
+HOUR_MS = 3_600_000
+
+
+def names(db: Database, column: str, members: tuple[int, ...] | None) -> list[str]:
+    """Every known project, branch, agent or model."""
+    where, parameters = Selection(members=members).where("t")
+    found = set()
+    for table in (SPEND, RUNS):
+        if column in table.keys:
+            sql = f"SELECT DISTINCT {column} FROM {table.name}_rollup t WHERE span = {table.spans[0]} AND {where}"
+            found.update(name for (name,) in db.rows(sql, parameters))
+    return sorted(found - {""})
+
+
+def extent(db: Database, members: tuple[int, ...] | None) -> tuple[int, int] | None:
+    """The times of the first and the last thing that happened."""
+    where, parameters = Selection(members=members).where("t")
+    [(first, last)] = db.rows(f"SELECT MIN(at), MAX(last_at) FROM summaries t WHERE {where}", parameters)
+    return None if first is None else (first, last)
+
+
+def busy_days(db: Database, selection: Selection) -> list[int]:
+    """The starts of the days of UTC that can hold selected requests."""
+    since, until = selection.period
+    where, parameters = selection.where("t", without=("session",))
+    sql = (
+        f"SELECT DISTINCT at FROM spend_rollup t WHERE span = 1 AND at > ? AND at < ? AND {where} ORDER BY at"
+    )
+    return [at for (at,) in db.rows(sql, (since - DAY_MS, until, *parameters))]
+
+
+def busy_hours(db: Database, selection: Selection) -> list[tuple[int, int]]:
+    """The times of the first and the last selected request in each hour of UTC that has one."""
+    where, parameters = selection.where("t")
+    return db.rows(
+        f"SELECT MIN(at), MAX(last_at) FROM spend t WHERE at >= ? AND at < ? AND {where}"
+        f" GROUP BY at / {HOUR_MS} ORDER BY 1",
+        (*selection.period, *parameters),
+    )
+
+
+def session_names(db: Database, sessions: Collection[int]) -> dict[int, tuple[str, str | None, str | None]]:
+    """The agent's id, the project and the title of each of some sessions."""
+    listed = ", ".join(str(int(session)) for session in sessions) or "NULL"
+    rows = db.rows(f"SELECT id, session_id, project, title FROM sessions WHERE id IN ({listed})")
+    return {id: (session_id, project, title) for id, session_id, project, title in rows}
+
+
+def sessions_named(db: Database, start: str, members: tuple[int, ...] | None) -> list[tuple[int, str]]:
+    """The sessions whose id begins so, with their ids in full."""
+    if not storable(start):
+        return []
+    where, parameters = Selection(members=members).where("t")
+    sql = f"SELECT id, session_id FROM sessions t WHERE LOWER(SUBSTR(session_id, 1, {len(start)})) = LOWER(?)"
+    return db.rows(f"{sql} AND {where} ORDER BY id", (start, *parameters))

@@ -85,7 +85,7 @@ class Settings(Protocol):
         """
 
     def findings(self, file: Path, settings: dict[str, Any]) -> list[Finding]:
-        """Asked by `setup` and `doctor` about a file that has the hooks: are they switched off, or untrusted?"""
+        """For `setup` and `doctor`, about a file that has the hooks: are they switched off, or untrusted?"""
 
 
 class Hooks(Protocol):

@@ -7,7 +7,7 @@ no build and no test. Importing `re` would double the hook's time, hence the pla
 from runglass import limits
 
 
-def _set(words: str) -> frozenset[str]:
+def words_of(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
@@ -16,14 +16,14 @@ _RANK = {"test": 0, "install": 1, "build": 2, "git": 3, "other": 4}
 
 _PROGRAMS = {
     **dict.fromkeys(
-        _set(
+        words_of(
             "pytest py.test unittest tox nox nosetests jest vitest mocha ava karma cypress rspec phpunit"
             " pest ctest bats gotestsum behave"
         ),
         "test",
     ),
     **dict.fromkeys(
-        _set(
+        words_of(
             "tsc vue-tsc eslint biome oxlint prettier stylelint ruff mypy pyright basedpyright flake8 pylint"
             " black isort webpack rollup esbuild tsup gcc g++ cc c++ clang clang++ clang-tidy rustc rustfmt"
             " javac kotlinc swiftc swiftlint gofmt golangci-lint staticcheck rubocop phpstan shellcheck"
@@ -31,12 +31,12 @@ _PROGRAMS = {
         ),
         "build",
     ),
-    **dict.fromkeys(_set("git gh glab jj"), "git"),
+    **dict.fromkeys(words_of("git gh glab jj"), "git"),
 }
 # Programs whose first plain arguments say what they do, and their class when those say nothing.
 _TASK_RUNNERS = {
     **dict.fromkeys(
-        _set(
+        words_of(
             "npm pnpm yarn bun deno cargo go dotnet swift mix flutter dart zig stack cabal rake rails just"
             " task mise turbo nx next vite astro ng playwright manage.py artisan pip pipx uv poetry pipenv"
             " pdm hatch conda mamba micromamba bundle gem composer pod brew apt apt-get dnf yum apk rustup"
@@ -44,13 +44,13 @@ _TASK_RUNNERS = {
         ),
         "other",
     ),
-    **dict.fromkeys(_set("make gmake cmake ninja meson mvn mvnw xcodebuild"), "build"),
+    **dict.fromkeys(words_of("make gmake cmake ninja meson mvn mvnw xcodebuild"), "build"),
 }
 _TASKS = {
-    **dict.fromkeys(_set("test tests t e2e spec nextest pytest coverage"), "test"),
-    **dict.fromkeys(_set("install i add sync get restore require tidy download fetch"), "install"),
+    **dict.fromkeys(words_of("test tests t e2e spec nextest pytest coverage"), "test"),
+    **dict.fromkeys(words_of("install i add sync get restore require tidy download fetch"), "install"),
     **dict.fromkeys(
-        _set(
+        words_of(
             "build rebuild compile lint check typecheck type tsc clippy vet fmt format analyze assemble"
             " package"
         ),
@@ -58,13 +58,13 @@ _TASKS = {
     ),
 }
 # Words that stand before the real program.
-_PREFIXES = _set(
+_PREFIXES = words_of(
     "sudo env time timeout nice nohup command exec xargs xvfb-run if then else elif do while until ! { npx"
     " bunx pnpx uvx python py node php ruby bash sh zsh coverage"
 )
 # Words that stand before the real task, or before a program that a task runner starts.
-_STEPS = _set("run run-script exec dlx x pip tool mod pub compose workspace")
-_OPTIONS_WITH_VALUE = _set(
+_STEPS = words_of("run run-script exec dlx x pip tool mod pub compose workspace")
+_OPTIONS_WITH_VALUE = words_of(
     "-C -F -f -u -W -X --filter --prefix --cwd --dir --directory --project --with --extra --group --python"
     " --workspace --package --manifest-path -scheme -project -workspace -destination"
 )

@@ -55,5 +55,5 @@ def prompt_fields(text: object, policy: Policy) -> dict[str, Any]:
 def path(value: object) -> str | None:
     """A working folder or a transcript's path, if a file system could hold it."""
     if isinstance(value, str) and 0 < len(value) <= limits.MAX_PATH_CHARS and "\0" not in value:
-        return value
+        return value.encode(errors="replace").decode()
     return None

@@ -18,7 +18,7 @@ _INHERITED = (
     "HOME USER LOGNAME LANG LC_ALL LC_CTYPE TZ CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME"
     " DISPLAY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR"
 )
-# A repository's settings can put these into a hook's environment, so only the user's own command passes them on.
+# A repository's settings can put these into a hook's environment, so only a terminal passes them on.
 _FROM_A_TERMINAL = (
     "PATH TMPDIR HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy"
     " SSL_CERT_FILE SSL_CERT_DIR"

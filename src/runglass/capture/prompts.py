@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from runglass import limits
+from runglass.capture.commands import words_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,43 +11,16 @@ if TYPE_CHECKING:
 
     from runglass.capture.policy import Policy
 
-_CONFIRMING = frozenset(
-    [
-        "y",
-        "yes",
-        "yeah",
-        "yep",
-        "yup",
-        "ok",
-        "okay",
-        "k",
-        "sure",
-        "go",
-        "continue",
-        "proceed",
-        "approved",
-        "approve",
-        "lgtm",
-        "agreed",
-        "confirm",
-        "confirmed",
-        "correct",
-        "good",
-        "great",
-        "perfect",
-        "sounds",
-        "looks",
-        "do",
-        "next",
-        "retry",
-    ]
+_CONFIRMING = words_of(
+    "y yes yeah yep yup ok okay k sure go continue proceed approved approve lgtm agreed confirm confirmed"
+    " correct good great perfect sounds looks do next retry"
 )
 _CONFIRMATION_WORDS = 5
-_GIT = frozenset(["commit", "push", "merge", "rebase", "pr"])
+_GIT = words_of("commit push merge rebase pr")
 _GIT_WITHIN_WORDS = 8
 # The first category with one of its words in the prompt wins.
 _KEYWORDS = {
-    category: frozenset(words.split())
+    category: words_of(words)
     for category, words in {
         "fix": "fix fixes fixing bug bugs broken error errors fail fails failed failing failure crash crashes"
         " debug wrong traceback exception regression",

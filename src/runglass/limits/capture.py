@@ -17,7 +17,7 @@ MAX_SPOOL_BYTES = 256 << 20
 MAX_SPOOL_RAW_BYTES = 96 << 20
 # The spool is taken in in transactions of this size.
 DRAIN_BATCH_BYTES = 1 << 20
-# Hooks try to start a collector at most this often: one takes a moment to come up, and a broken one never does.
+# Hooks try to start a collector at most this often: one takes a moment to come up, a broken one never.
 COLLECTOR_RETRY_S = 15
 # A command is classified by this much of its start. What follows is a script or a document.
 CLASSIFIED_COMMAND_CHARS = 8192

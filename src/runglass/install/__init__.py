@@ -1,0 +1,1 @@
+"""Putting hooks into agents' settings, taking them out, and checking that all is well."""

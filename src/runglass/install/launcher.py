@@ -1,0 +1,129 @@
+"""The launcher in `~/.runglass`, through which every hook command reaches runglass.
+
+It runs a compiled copy of the hook's few modules on the base interpreter. So hooks keep spooling while
+the environment is upgraded, moved or, as with `uvx`, thrown away, and they need no writable bytecode cache.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+from runglass.agents import AGENTS
+from runglass.capture.policy import digest
+from runglass.home import Home, write_atomically
+from runglass.version import __version__
+
+SHELL = "/bin/sh"
+# These strings are the same on every machine, so a shared file holds nobody's path.
+_EMIT = f'{SHELL} "$HOME/.runglass/emit"'
+STATUS_LINE = f'{SHELL} "$HOME/.runglass/statusline"'
+
+_PACKAGE = Path(__file__).parents[1]
+_START = "import sys;sys.path.append(sys.argv[1]);from runglass.emit import launched;launched(*sys.argv[2:])"
+
+
+def folder() -> Path:
+    return Path.home() / ".runglass"
+
+
+def hook_command(agent: str) -> str:
+    """Output would enter the model's context, and exit code 2 would block the prompt."""
+    return f"trap '' TERM; {_EMIT} --source {agent} >/dev/null 2>&1 || true"
+
+
+def is_hook_command(command: object) -> bool:
+    return isinstance(command, str) and _EMIT in command
+
+
+def _sources() -> list[Path]:
+    """The modules that run inside a hook."""
+    places = ["__init__.py", "emit.py", "errors.py", "limits.py", "agents/__init__.py"]
+    places += [f"agents/{agent}/{name}.py" for agent in AGENTS for name in ("__init__", "capture", "tools")]
+    found = [*map(_PACKAGE.joinpath, places), *_PACKAGE.glob("capture/*.py"), *_PACKAGE.glob("limits/*.py")]
+    return sorted(path for path in found if path.exists())
+
+
+def _stamp() -> str:
+    """Changes when runglass is upgraded, edited or moved."""
+    files = [(str(path), (state := path.stat()).st_mtime_ns, state.st_size) for path in _sources()]
+    return digest(repr((__version__, sys.version, sys.executable, files)), b"")
+
+
+def is_temporary(environment: Path) -> bool:
+    """`uvx` and `pipx run` keep their environments in caches, which carry this tag or these names."""
+    cached = any((parent / "CACHEDIR.TAG").exists() for parent in environment.parents)
+    return cached or not {".cache", "Caches"}.isdisjoint(environment.parts)
+
+
+def _script() -> str:
+    try:
+        return (folder() / "emit").read_text(errors="surrogateescape")
+    except FileNotFoundError:
+        return ""
+
+
+def is_current() -> bool:
+    stamp = _stamp()
+    return f"hook-{stamp}" in _script() and (folder() / f"hook-{stamp}").is_dir()
+
+
+def refresh(home: Home) -> None:
+    """Mends a launcher that has gone stale. Where `setup` has not run, it does nothing."""
+    if (folder() / "emit").exists() and not is_current() and os.access(folder(), os.W_OK):
+        install()
+
+
+def collector_python() -> str:
+    """The lasting interpreter with all of runglass that the launcher names, if any."""
+    note = folder() / "python"
+    if not is_temporary(Path(sys.prefix)):
+        return sys.executable
+    before = note.read_text(errors="surrogateescape") if note.exists() else ""
+    return before if os.path.exists(before) else ""
+
+
+def install() -> None:
+    import shlex
+
+    copy, python, usual = folder() / f"hook-{_stamp()}", collector_python(), Home.usual()
+    base = os.path.realpath(sys._base_executable)  # type: ignore[attr-defined]
+    previous = _script()
+    _copy_hook(copy)
+    hook = [base, "-IS", "-c", _START, str(copy), str(usual.config_file), str(usual.data), python]
+    status = shlex.join([python, "-I", "-m", "runglass", "statusline"]) if python else "true"
+    write_atomically(folder() / "python", os.fsencode(python))
+    for name, command in {"statusline": status, "emit": shlex.join(hook)}.items():
+        script = (
+            f'# Written by `runglass setup`, and kept up to date by every command.\nexec {command} "$@"\n'
+        )
+        write_atomically(folder() / name, os.fsencode(script))
+    # The copy before this one stays: a hook may be running from it.
+    _delete([old for old in folder().glob("hook-*") if old != copy and old.name not in previous])
+
+
+def _copy_hook(copy: Path) -> None:
+    """The sources stay beside the bytecode, for an interpreter that is replaced by another version."""
+    import py_compile
+    from importlib.util import cache_from_source
+
+    for source in _sources():
+        target = copy / "runglass" / source.relative_to(_PACKAGE)
+        folder().mkdir(mode=0o700, exist_ok=True)
+        write_atomically(target, source.read_bytes())
+        cached = target.parent / "__pycache__" / Path(cache_from_source(str(target), optimization="")).name
+        unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
+        py_compile.compile(str(target), str(cached), doraise=True, optimize=2, invalidation_mode=unchecked)
+
+
+def _delete(copies: list[Path]) -> None:
+    import shutil
+
+    for copy in copies:
+        shutil.rmtree(copy, ignore_errors=True)
+
+
+def uninstall() -> None:
+    """Backups stay."""
+    for name in ("emit", "statusline", "python"):
+        (folder() / name).unlink(missing_ok=True)
+    _delete(list(folder().glob("hook-*")))

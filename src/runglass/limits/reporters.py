@@ -24,8 +24,6 @@ REMOVED_REPORTER_MS = 10 * 60_000
 OUTBOX_SWEEP_S = 60.0
 # How long `flush` keeps trying, unless told.
 FLUSH_TIMEOUT_S = 30.0
-# A run's last response reaches its transcript about 100 ms after the hook; its details wait for that.
-RUN_SETTLE_MS = 2_000
 # An error is a line in a table.
 MAX_ERROR_CHARS = 300
 # A file that holds one token or address.

@@ -7,14 +7,7 @@ from runglass.reporters.protocol import Refused, RetryLater
 from runglass.store.database import Database
 from runglass.store.outbox import Entry
 
-__all__ = ["Destination", "Entry", "NotYet", "Refused", "RetryLater"]
-
-
-class NotYet(Exception):
-    """Nothing failed, but the entry is not ready for another `seconds`."""
-
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
+__all__ = ["Destination", "Entry", "Refused", "RetryLater"]
 
 
 class Destination(Protocol):

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from runglass import clock, limits
 from runglass.errors import UserError, shielded, trace
 from runglass.home import Home
-from runglass.reporters.destination import Destination, NotYet, Refused, RetryLater
+from runglass.reporters.destination import Destination, Refused, RetryLater
 from runglass.store import outbox
 from runglass.store.database import Database
 from runglass.store.sqlite import open_sqlite
@@ -105,8 +105,6 @@ class Lane(threading.Thread):
             return min(early / 1000, limits.TICK_S)  # `reporters retry` or an edit can end the wait.
         try:
             sent = destination.deliver(db, entries)
-        except NotYet as wait:
-            return wait.seconds
         except (RetryLater, UserError) as error:
             return self._fail(db, str(error), error.seconds if isinstance(error, RetryLater) else None)
         except Refused as error:

@@ -30,6 +30,12 @@ class Outbox:
         self._swept: float | None = None
         self._stopped = False
 
+    def __enter__(self) -> "Outbox":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
     def wake(self, config: Config) -> None:
         """Has whatever is new delivered, by this config. Returns at once."""
         with self._lock:

@@ -57,6 +57,14 @@ class Capture(Protocol):
 Scope = Literal["global", "local", "project"]
 
 
+# The launcher that every hook command runs. It is the same on every machine, so it names nobody's path.
+LAUNCHER = '"$HOME/.runglass/emit"'
+
+
+def is_ours(command: object) -> bool:
+    return isinstance(command, str) and LAUNCHER in command
+
+
 class Finding(NamedTuple):
     """Something beside the settings file that keeps the hooks from running."""
 

@@ -1,6 +1,19 @@
-"""What a tool call did to files and plans, as counts. Every agent's `tools.py` counts the same way."""
+"""What is kept of commands, edits and plans. Every agent's `tools.py` counts the same way."""
 
 from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from runglass.capture.policy import Policy
+
+
+def shell_fields(command: object, policy: Policy) -> dict[str, str]:
+    """`command_class`, and the keyed hash that stands for the command."""
+    if not isinstance(command, str):
+        return {}
+    from runglass.capture.commands import command_class
+
+    return {"command_class": command_class(command), "command": policy.command(command)}
 
 
 def count_lines(text: object) -> int:

@@ -51,3 +51,14 @@ def client(pid: int, unattended: bool = False) -> dict[str, object]:
         "terminal": terminal(pid),
         "unattended": unattended,
     }
+
+
+def starter() -> tuple[int, list[str]]:
+    """The nearest ancestor that is not a shell, with its arguments; (0, []) where `/proc` does not tell."""
+    pid = os.getppid()
+    while status := _status(pid):
+        arguments = _proc(f"{pid}/cmdline").rstrip("\0").split("\0")
+        if os.path.basename(arguments[0]) not in ("sh", "bash", "dash", "zsh"):
+            return pid, arguments
+        pid = int(status[1])
+    return 0, []

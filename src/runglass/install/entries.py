@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from runglass.install.launcher import is_hook_command
+from runglass.agents.protocol import is_ours
 
 Json = dict[str, Any]
 
@@ -16,8 +16,8 @@ def misshapen(settings: Json) -> str | None:
     return None if isinstance(env, dict) else '"env" must be an object'
 
 
-def _is_ours(hook: object) -> bool:
-    return isinstance(hook, dict) and is_hook_command(hook.get("command"))
+def _runs_us(hook: object) -> bool:
+    return isinstance(hook, dict) and is_ours(hook.get("command"))
 
 
 def _inner(entry: object) -> list[Any]:
@@ -31,7 +31,7 @@ def our_events(settings: Json) -> list[str]:
     return [
         event
         for event, entries in (hooks.items() if isinstance(hooks, dict) else ())
-        if isinstance(entries, list) and any(_is_ours(hook) for entry in entries for hook in _inner(entry))
+        if isinstance(entries, list) and any(_runs_us(hook) for entry in entries for hook in _inner(entry))
     ]
 
 
@@ -39,7 +39,7 @@ def _placed(entries: list[Any], ours: Json | None) -> list[Any]:
     """`ours` takes the place of our earlier entry, since Codex trusts a hook by its position."""
     placed = []
     for entry in entries:
-        others = [hook for hook in _inner(entry) if not _is_ours(hook)]
+        others = [hook for hook in _inner(entry) if not _runs_us(hook)]
         if len(others) == len(_inner(entry)):
             placed.append(entry)
         elif others:

@@ -9,13 +9,12 @@ import sys
 from pathlib import Path
 
 from runglass.agents import AGENTS
+from runglass.agents.protocol import LAUNCHER
 from runglass.capture.policy import digest
 from runglass.home import Home, write_atomically
 from runglass.version import __version__
 
 SHELL = "/bin/sh"
-# These strings are the same on every machine, so a shared file holds nobody's path.
-_EMIT = f'{SHELL} "$HOME/.runglass/emit"'
 STATUS_LINE = f'{SHELL} "$HOME/.runglass/statusline"'
 
 _PACKAGE = Path(__file__).parents[1]
@@ -28,11 +27,7 @@ def folder() -> Path:
 
 def hook_command(agent: str) -> str:
     """Output would enter the model's context, and exit code 2 would block the prompt."""
-    return f"trap '' TERM; {_EMIT} --source {agent} >/dev/null 2>&1 || true"
-
-
-def is_hook_command(command: object) -> bool:
-    return isinstance(command, str) and _EMIT in command
+    return f"trap '' TERM; {SHELL} {LAUNCHER} --source {agent} >/dev/null 2>&1 || true"
 
 
 def _sources() -> list[Path]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from runglass.capture.edits import changed_lines, plan_counts
+from runglass.capture.edits import changed_lines, plan_counts, shell_fields
 from runglass.capture.policy import clean
 
 TYPE_CHECKING = False
@@ -46,10 +46,7 @@ def describe(name: str, tool_input: dict[str, Any], folder: str | None, policy: 
     action = ACTIONS.get(name, "other")
     fields: dict[str, Any] = {"action": action}
     if action == "shell":
-        if isinstance(command := tool_input.get("command"), str):
-            from runglass.capture.commands import command_class
-
-            fields.update(command_class=command_class(command), command=policy.command(command))
+        fields.update(shell_fields(tool_input.get("command"), policy))
     elif action in ("read", "edit"):
         path = tool_input.get("file_path") or tool_input.get("notebook_path")
         if isinstance(path, str):

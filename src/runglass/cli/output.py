@@ -56,6 +56,13 @@ def note(text: str) -> None:
         say(line, dim=True)
 
 
+def nothing(what: str, narrowed: bool) -> None:
+    if narrowed:
+        note(f"Those filters leave no {what}.")
+    else:
+        note(f"No {what} yet. Use an agent, or run `runglass import FOLDER`; `runglass demo` shows examples.")
+
+
 def cells(text: str) -> int:
     """How many of a terminal's columns the text takes."""
     if text.isascii():

@@ -14,6 +14,7 @@ from runglass.store import heard
 from runglass.store.database import Database
 from runglass.store.runs import StoredRun, chosen_runs
 
+QUANTILES = ("p10", "p25", "p50", "p75", "p90")
 Quantiles = dict[str, float]
 
 

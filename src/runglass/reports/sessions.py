@@ -1,5 +1,7 @@
 """Sessions: sorted, paged and searched. A filter chooses sessions; each is then shown whole."""
 
+from bisect import bisect_left
+from os.path import commonprefix
 from typing import Literal
 
 from msgspec import Struct
@@ -103,6 +105,18 @@ def sessions(
             )
         )
     return Sessions(rows, total)
+
+
+def short_ids(db: Database, session_ids: list[str], least: int) -> list[str]:
+    """For each id, a beginning that no other session's has. Codex's ids begin with their time."""
+    known = sorted({session_id.lower() for _, session_id in lookups.sessions_named(db, "", None)})
+    shortened = []
+    for session_id in session_ids:
+        place = bisect_left(known, session_id.lower())
+        neighbours = known[max(place - 1, 0) : place] + known[place + 1 : place + 2]
+        shared = max((len(commonprefix([session_id.lower(), other])) for other in neighbours), default=0)
+        shortened.append(session_id[: max(least, shared + 1)])
+    return shortened
 
 
 def session_named(db: Database, name: str, members: tuple[int, ...] | None = None) -> int:

@@ -68,6 +68,7 @@ class Subagent(Struct):
     tool_calls: int = 0
     cost_usd: float | None = None
     lower_bound: bool = False
+    unpriced: bool = False
 
 
 class Checkout(Struct):
@@ -170,7 +171,9 @@ def _subagents(facts: Facts, costs: list[int | None]) -> list[Subagent]:
             seen(call.subagent, call.at, call.ended_at or call.at).tool_calls += 1
     for request, cost in zip(facts.requests, costs, strict=True):
         if request.subagent:
-            seen(request.subagent, request.at, request.at).lower_bound |= cost is None or request.partial
+            lane = seen(request.subagent, request.at, request.at)
+            lane.unpriced |= cost is None
+            lane.lower_bound |= cost is None or request.partial
             if cost is not None:
                 spent[request.subagent] = spent.get(request.subagent, 0) + cost
     for event in facts.events:

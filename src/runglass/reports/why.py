@@ -17,7 +17,6 @@ class Why(Struct):
     cache_misses: int  # Requests that, after a pause, paid again for a context that had been cached.
     cache_miss_usd: float  # What those would have saved with the cache still warm.
     context_growth_usd: float  # Reading back what each conversation had added since its start.
-    mean_context: int | None  # Tokens given to the model in a request.
     subagents_usd: float
     compaction_usd: float
     side_calls_usd: float
@@ -32,7 +31,7 @@ _MEASURES = (
 
 def why(db: Database, chosen: Filter, now: int, dearest: int = limits.DEAREST_RUNS) -> Why:
     [row] = sums(db, SPEND, chosen, (), _MEASURES) or [(0,) * (2 + len(_MEASURES))]
-    _, requests, cost, doubtful, read, context, misses, missed, growth, subagents, compaction, side = row
+    _, _, cost, doubtful, read, context, misses, missed, growth, subagents, compaction, side = row
     return Why(
         cost_usd=dollars(cost),
         lower_bound=doubtful > 0,
@@ -40,7 +39,6 @@ def why(db: Database, chosen: Filter, now: int, dearest: int = limits.DEAREST_RU
         cache_misses=misses,
         cache_miss_usd=dollars(missed),
         context_growth_usd=dollars(growth),
-        mean_context=context // requests if requests else None,
         subagents_usd=dollars(subagents),
         compaction_usd=dollars(compaction),
         side_calls_usd=dollars(side),

@@ -94,5 +94,5 @@ def record_of(
         from runglass.capture.reporters import wants
 
         if wants(choices["raw"], event["hook_event_name"]):
-            record["raw"] = payload
+            record["raw"] = spool.to_json(payload).decode()
     return record  # type: ignore[no-any-return]

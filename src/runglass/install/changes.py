@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from runglass import limits
 from runglass.agents import AGENTS, protocol
 from runglass.agents.claude_code import options
 from runglass.agents.protocol import Scope
@@ -141,3 +142,11 @@ def _back_up(document: Document) -> Path:
     launcher.folder().mkdir(mode=0o700, exist_ok=True)
     write_atomically(backup, document.original.encode())
     return backup
+
+
+def mentions_us(file: Path) -> bool:
+    """Tells without parsing, so that a broken file that we never touched stops nothing."""
+    if not file.is_file():
+        return False
+    with file.open("rb") as source:
+        return b"runglass" in source.read(limits.MAX_SETTINGS_BYTES)

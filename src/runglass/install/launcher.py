@@ -17,6 +17,11 @@ from runglass.version import __version__
 SHELL = "/bin/sh"
 STATUS_LINE = f'{SHELL} "$HOME/.runglass/statusline"'
 
+TEMPORARY = (
+    "runglass runs from a temporary environment, so hooks spool events but cannot start the collector or show"
+    " a status line. Install it for good, with `uv tool install` or `pipx install`."
+)
+
 _PACKAGE = Path(__file__).parents[1]
 _START = "import sys;sys.path.append(sys.argv[1]);from runglass.emit import launched;launched(*sys.argv[2:])"
 

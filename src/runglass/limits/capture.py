@@ -31,3 +31,5 @@ MAX_SETTINGS_BYTES = 4 << 20
 CLIENT_VERSION_TIMEOUT_S = 20
 # PATH_MAX on Linux.
 MAX_PATH_CHARS = 4096
+# With less free space than this, `doctor` reports a problem.
+LOW_DISK_BYTES = 100 << 20

@@ -22,7 +22,7 @@ class Forecast(Struct, frozen=True):
     p75: float
     p90: float
     outlook: Outlook
-    range_text: str  # From `p25` to `p75`, such as "1–5 min".
+    range_text: str  # From `p25` to `p75`, rounded.
     overdue: bool = False  # The run has gone on far longer than was forecast for it.
 
 
@@ -45,8 +45,3 @@ def outlook(quantiles: Sequence[float]) -> Outlook:
     if quantiles[3] <= limits.ALMOST_DONE_S:
         return "almost done"
     return "time for something else" if quantiles[2] > limits.SOMETHING_ELSE_S else "a few minutes"
-
-
-def described(quantiles: Sequence[float], overdue: bool = False) -> Forecast:
-    p10, p25, p50, p75, p90 = (round(seconds, 1) for seconds in quantiles)
-    return Forecast(p10, p25, p50, p75, p90, outlook(quantiles), range_text(p25, p75), overdue)

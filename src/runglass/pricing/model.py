@@ -64,9 +64,21 @@ class Price(Tiered, kw_only=True):
         if isinstance(self.fast, Decimal):
             _check("fast", self.fast, limits.MAX_PRICE_FACTOR)
 
+    @property
+    def start(self) -> date:
+        return self.since or date.min
+
 
 class PriceList(Struct, omit_defaults=True):
     source: str
     as_of: date
     models: dict[str, list[Price]]  # Each model's prices, oldest first.
     names: dict[str, str] = {}  # Other exact names of those models.
+
+    def under(self, newer: "PriceList") -> "PriceList":
+        """A model that the newer list has dropped keeps its price: history still holds it."""
+        names = {name: key for name, key in self.names.items() if name not in newer.models} | newer.names
+        models = {key: prices for key, prices in self.models.items() if key not in newer.names} | newer.models
+        return PriceList(
+            newer.source, newer.as_of, models, {n: names.get(key, key) for n, key in names.items()}
+        )

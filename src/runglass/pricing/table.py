@@ -1,7 +1,6 @@
 """The prices in force: the shipped table, a newer downloaded one, and the user's own over both."""
 
 from collections.abc import Mapping
-from datetime import date
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -110,10 +109,8 @@ class Prices:
             fetched = msgspec.json.decode(self._downloaded, type=PriceList)
         except (msgspec.DecodeError, UnicodeDecodeError):
             return shipped, ["The downloaded price table is damaged. Run `runglass prices update`."]
-        # A model that the newer table has dropped keeps its price: history still holds it.
         older, newer = sorted((shipped, fetched), key=lambda table: table.as_of)
-        names = {name: key for name, key in older.names.items() if name not in newer.models}
-        return PriceList(newer.source, newer.as_of, older.models | newer.models, names | newer.names), []
+        return older.under(newer), []
 
     @cached_property
     def _own(self) -> tuple[dict[str, list[Price]], list[str]]:
@@ -125,7 +122,7 @@ class Prices:
                     dated = msgspec.convert(entry, list[Price])
                 else:
                     dated = [msgspec.convert(entry, Price)]
-                prices[name] = sorted(dated, key=_start)
+                prices[name] = sorted(dated, key=lambda price: price.start)
             except msgspec.ValidationError as error:
                 prices[name] = []
                 problems.append(
@@ -135,17 +132,13 @@ class Prices:
         return prices, problems
 
 
-def _start(price: Price) -> date:
-    return price.since or date.min
-
-
 def _overlaid(listed: list[Price], own: list[Price]) -> list[Price]:
     """The table still prices the days before the user's first price, and knows the context window."""
     if not own or not listed:
         return own
     window = listed[-1].context_window
     return [
-        *(price for price in listed if _start(price) < _start(own[0])),
+        *(price for price in listed if price.start < own[0].start),
         *(msgspec.structs.replace(price, context_window=price.context_window or window) for price in own),
     ]
 

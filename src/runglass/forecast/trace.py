@@ -1,0 +1,117 @@
+"""A run as the forecaster sees it: its main thread's steps, on a clock that stops while it waits."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import pairwise
+from math import inf
+from typing import Literal, NamedTuple
+
+from runglass import limits
+from runglass.facts.events import Prompt
+from runglass.facts.model import ToolCall
+from runglass.runs.model import Run, RunFacts
+from runglass.runs.plan import progress
+
+# Stands in where no witness saw the prompt. An empty one would look like nothing in the training data.
+_ORDINARY_PROMPT = Prompt(chars=80, words=14, lines=1)
+
+
+class Step(NamedTuple):
+    t: float  # Active seconds since the run's start.
+    kind: Literal["start", "end", "plan"]
+    call: str = ""
+    work: str = ""  # The call's action, or for a shell command its class.
+    command: str | None = None  # The command's keyed hash.
+    failed: bool = False
+    plan: tuple[int, int] = (0, 0)  # Tasks done, and tasks in all.
+
+
+class Ending(NamedTuple):
+    """What is known only afterwards. Learning and scoring use it; a forecast never does."""
+
+    at: int
+    duration_s: float
+    finished: bool  # Otherwise the run is censored: it would have taken at least `duration_s`.
+    telling: bool  # Its duration is all work, as far as can be known.
+    commands: list[tuple[str, float]]  # Each command that ran to its end, and its seconds.
+
+
+class Trace(NamedTuple):
+    session: str
+    project: str
+    started_at: int
+    prompt: Prompt
+    steps: list[Step]
+    ending: Ending
+
+
+class ActiveClock:
+    """Gives the seconds for which a run had been active by some time: not waiting, and not asleep."""
+
+    def __init__(self, facts: RunFacts) -> None:
+        pauses = [(w.started_at, inf if w.ended_at is None else w.ended_at) for w in facts.run.waits]
+        pauses += [(e.at, e.at + (e.count or 0)) for e in facts.events if e.kind == "slept"]
+        # Each stretch of activity: its start, its end, and the active milliseconds before it.
+        self._stretches: list[tuple[float, float, float]] = []
+        since, active = float(facts.run.started_at), 0.0
+        for start, end in [*sorted(pauses), (inf, inf)]:
+            if start > since:
+                self._stretches.append((since, start, active))
+                active += start - since
+            since = max(since, end)
+
+    def __call__(self, at: int) -> float:
+        place = bisect_right(self._stretches, (at, inf, inf))
+        if not place:
+            return 0.0
+        since, until, active = self._stretches[place - 1]
+        return (active + min(at, until) - since) / 1000
+
+
+def _work(call: ToolCall) -> str:
+    if call.action == "shell" and call.command_class and call.command_class != "other":
+        return call.command_class
+    return call.action or "other"
+
+
+def _steps(facts: RunFacts, previous: Run | None, clock: ActiveClock) -> Iterator[tuple[int, Step]]:
+    stops = {event.subagent: event.at for event in reversed(facts.events) if event.kind == "subagent_stop"}
+    for call in facts.tools:
+        if call.subagent is None:
+            work, ended_at = _work(call), call.ended_at
+            yield call.at, Step(clock(call.at), "start", call.key, work, call.command)
+            # A subagent in the background is open work, though the call that started it returns at once.
+            if work == "delegate" and call.background and call.child:
+                ended_at = stops.get(call.child)
+            if ended_at is not None:
+                at = max(ended_at, call.at)
+                yield at, Step(clock(at), "end", call.key, work, call.command, bool(call.failed))
+    ended = sorted((call for call in facts.tools if call.ended_at), key=lambda call: call.ended_at or 0)
+    for call, done, total in progress(ended, dict(previous.tasks) if previous else {}):
+        at = call.ended_at or call.at
+        yield at, Step(clock(at), "plan", plan=(done, total))
+
+
+def _ending(facts: RunFacts, clock: ActiveClock) -> Ending:
+    run = facts.run
+    at = run.last_at if run.ended_at is None else run.ended_at
+    duration_s = clock(at)
+    telling = duration_s >= limits.MIN_LEARNT_RUN_S
+    if not run.hook and duration_s > limits.SILENCE_S:
+        signs = [run.started_at, at, *(request.at for request in facts.requests)]
+        signs += [moment for call in facts.tools for moment in (call.at, call.ended_at or call.at)]
+        telling = all(b - a <= limits.SILENCE_S for a, b in pairwise(sorted(map(clock, signs))))
+    commands = [
+        (call.command, call.duration_ms / 1000 if call.duration_ms else clock(call.ended_at) - clock(call.at))
+        for call in facts.tools
+        if call.command and call.ended_at and not (call.interrupted or call.background)
+    ]
+    return Ending(at, duration_s, run.state == "finished", telling, commands)
+
+
+def trace_of(facts: RunFacts, project: str | None, previous: Run | None = None) -> Trace:
+    """`previous` is the session's run before this one, whose task list it inherits."""
+    run, clock = facts.run, ActiveClock(facts)
+    steps = [step for _, step in sorted(_steps(facts, previous, clock), key=lambda timed: timed[0])]
+    prompt = run.prompt or _ORDINARY_PROMPT
+    return Trace(run.session_id, project or "", run.started_at, prompt, steps, _ending(facts, clock))

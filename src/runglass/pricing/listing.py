@@ -1,0 +1,52 @@
+"""The prices in force on a day, one row a model, for `runglass prices`."""
+
+from datetime import date
+
+from msgspec import Struct
+
+from runglass.pricing.model import Tiered
+from runglass.pricing.table import Prices
+
+
+class Listed(Struct):
+    """Dollars for a million tokens, at the standard speed and below any long-context tier."""
+
+    model: str
+    input: float
+    output: float
+    cache_read: float
+    cache_write_5m: float
+    cache_write_1h: float
+    web_search: float | None
+    long_context_above: int | None
+    fast: float | None  # The factor on the output rate.
+    regional: float  # The factor where inference is pinned to a region. It is not in the rates above.
+    since: date | None
+    own: bool  # The user's config has a price or an alias under this name.
+
+
+def _listed(prices: Prices, model: str, day: date) -> Listed | None:
+    tariff = prices.tariff(model)
+    price = next((p for p in reversed(tariff.prices if tariff else []) if p.start <= day), None)
+    if price is None:
+        return None
+    fast = price.fast
+    if isinstance(fast, Tiered):
+        fast = fast.output / price.output if price.output else None
+    fresh, output, read, write_5m, write_1h = map(float, price.by_bucket())
+    return Listed(
+        *(model, fresh, output, read, write_5m, write_1h),
+        web_search=None if price.web_search is None else float(price.web_search),
+        long_context_above=min((tier.above for tier in price.tiers), default=None),
+        fast=None if fast is None else float(fast),
+        regional=float(price.regional),
+        since=price.since,
+        own=model.lower() in prices.own or model.lower() in prices.aliases,
+    )
+
+
+def listing(prices: Prices, day: date, text: str = "") -> list[Listed]:
+    """The models whose names hold `text`, or else the one that `text` is an id of."""
+    names = sorted({*prices.table.models, *prices.own, *prices.aliases})
+    chosen = [name for name in names if text.lower() in name] or [text]
+    return [row for name in chosen if (row := _listed(prices, name, day))]

@@ -3,4 +3,7 @@
 # The folder's name, which facts carry, to the word that users type and the name that they read.
 AGENTS = {
     "claude_code": ("claude", "Claude Code"),
+    "codex": ("codex", "Codex"),
+    "gemini": ("gemini", "Gemini CLI"),
+    "cursor": ("cursor", "Cursor"),
 }

@@ -1,0 +1,1 @@
+"""Gemini CLI: its hooks, its chat logs and its settings."""

@@ -10,7 +10,7 @@ QUIET_MS = 60_000
 SILENT_MS = 15 * 60_000
 # The same during a command or a question, which are silent by nature. Only hooks would report their end
 # at once, so a run that is known from its transcript alone gets less time.
-SILENT_STEP_MS = 12 * 3_600_000
+SILENT_STEP_MS = 4 * 3_600_000
 SILENT_STEP_UNHOOKED_MS = 3_600_000
 # An agent takes up its subagents' reports at once. After this long, no follow-up turn is coming.
 FOLLOW_UP_MS = 30_000
@@ -49,15 +49,23 @@ VOUCH_BEFORE_MS = 5 * 60_000
 SLEEP_FROM_MS = 30_000
 # Silent runs older than this are no longer looked after, nor is anything this old announced.
 WATCHED_MS = 7 * 86_400_000
+# What was announced is remembered for longer than the longest budget's period.
+ANNOUNCED_MS = 40 * 86_400_000
 # The board keeps this many ended runs, for this long.
 ENDED_CARDS = 8
 ENDED_CARDS_MS = 12 * 3_600_000
 # Nobody reads more open runs than this, and each needs a forecast. The rest are counted.
 MAX_CARDS = 60
+# Processes and status files are looked at, and the snapshot is renewed, no more often than this.
+LOOK_MS = 250
 # `wait` and `top` look again this often.
 POLL_S = 0.25
 # `statusline` trusts a snapshot with open runs for this long. A collector renews it in half the time.
 SNAPSHOT_MS = 10_000
+# Without open runs, only transcripts of sessions without hooks can make a snapshot wrong.
+IDLE_SNAPSHOT_MS = 5 * 60_000
+# A project's name is cut to this in a status line.
+STATUSLINE_NAME_CHARS = 24
 # Claude Code's status line input is about 2 KB.
 MAX_STATUSLINE_BYTES = 1 << 20
 # A status line's input comes at once. A shell prompt or tmux may hand on a pipe that stays silent.
@@ -67,6 +75,8 @@ STATUSLINE_INPUT_S = 0.05
 
 # The share of a budget or a plan limit at which a warning goes out.
 WARN_AT = 0.8
+# Usage can pass a limit by a little. A reading beyond this is in another unit, such as a time.
+MAX_USED_PERCENT = 1_000
 # The present pace is that of this share of a limit's window: the last hour of five.
 PACE_SHARE = 0.2
 # Readings are whole percents, so two that are closer in time than this say nothing about a pace.

@@ -21,6 +21,7 @@ class Card(Struct):
     cost_usd: float | None  # None if nothing of it has a price, or its agent reports no tokens.
     lower_bound: bool  # Some of its requests have no price, or no final token count.
     forecast: Forecast | None
+    unpriced: bool = False  # Some of its requests have no price.
 
 
 class Budget(Struct):

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from runglass import limits
 from runglass.runs.model import OPEN, Run, Wait
 
 
@@ -26,3 +27,8 @@ def present(run: Run, now: int) -> Run:
     if run.state == "waiting":
         return replace(run, waiting_ms=run.waiting_ms + since)
     return replace(run, active_ms=run.active_ms + since)
+
+
+def settles_at(run: Run) -> int:
+    """When an ended run's outcome and cost can be passed on: by then the slower witness has spoken."""
+    return (run.signed_at or run.last_at) + (limits.SETTLE_HOOKED_MS if run.settled else limits.SETTLE_MS)

@@ -38,7 +38,6 @@ def summarise(draft: Draft, session: Session, previous: Run | None) -> Run:
         hook=draft.hook,
         waits=[] if session.client and session.client.unattended else waits_of(draft),
         tool_calls=len(draft.tools),
-        subagents=len(draft.at_work.keys() | draft.stopped.keys()),
         branch=previous.branch if previous else None,
         beside=draft.beside,
         prompt_ids=draft.prompt_ids,
@@ -65,6 +64,10 @@ def _count(run: Run, draft: Draft) -> None:
     run.compactions = _compactions(draft)
     responses = [request for request in draft.requests if request.purpose == "turn"]
     run.responses = len(responses)
+    # A side question's tool hooks name a subagent too, so those alone do not count.
+    started = {event.subagent for event in draft.events if event.kind == "subagent_start"}
+    started.update([call.child for call in draft.tools], [request.subagent for request in responses])
+    run.subagents = len(started - {None})
     if latest := next((request for request in reversed(responses) if request.subagent is None), None):
         run.model = latest.model
         run.effort = latest.effort or run.effort

@@ -13,8 +13,8 @@ CREATE TABLE plan_limits (
 CREATE TABLE announced (
     key TEXT PRIMARY KEY,
     session BIGINT,
-    pending INTEGER NOT NULL,  -- 1 while more can follow without a new fact.
+    pending INTEGER NOT NULL,  -- Whether more can follow without a new fact: see `store/announced.py`.
     at BIGINT NOT NULL,
     body {blob} NOT NULL
 );
-CREATE INDEX announced_pending ON announced (session) WHERE pending = 1;
+CREATE INDEX announced_pending ON announced (session) WHERE pending > 0;

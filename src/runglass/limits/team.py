@@ -1,5 +1,7 @@
-# --- The team server's database
+# --- The team server
 
+# One above the dashboard's, so that both can run on one machine.
+TEAM_PORT = 7467
 # How long a request waits for a connection before it is answered 503.
 DATABASE_WAIT_S = 5
 # Connections of one server process. Python's lock lets few threads work at once anyway.
@@ -59,8 +61,9 @@ UPLOAD_RATE = (1_200, 60)
 CONCURRENT_BATCHES = 3
 # Batches that may wait in one process, each holding its body in memory. The next is answered 429.
 WAITING_BATCHES = 64
-# How long the client waits for an answer.
+# How long the client waits for an answer, and for a connection.
 UPLOAD_TIMEOUT_S = 60
+CONNECT_TIMEOUT_S = 10
 # A machine with an open shared run says so this often, and counts as silent after missing three turns.
 HEARTBEAT_S = 45
 SILENT_AFTER_S = 180
@@ -70,3 +73,15 @@ STOPPED_AFTER_S = 10 * 86400
 UPKEEP_S = 15
 # Open pages of the team's dashboard refresh this often.
 TEAM_PULSE_S = 5
+# Another process takes the upkeep over when its holder has not been heard of for this long.
+LEASE_S = 60
+# A reporter that is down is offered an alert for this long.
+ALERT_RETRY_S = 3 * 86400
+# An alert is kept beyond its budget's longest period, so that it is not raised twice.
+ALERT_KEPT_S = 62 * 86400
+# Runs that ended this recently are still checked against the run budget, at most this many at a time.
+ALERT_RUNS = (10 * 60, 5_000)
+# Sessions are deleted this often by retention, which counts in days.
+TEAM_RETENTION_EVERY_S = 3600
+# Rows of each table on the Team page. The rest is one link away.
+TEAM_ROWS = 8

@@ -71,8 +71,20 @@ def count_rejected(db: Database, id: int, amount: int) -> None:
     db.run("UPDATE members SET rejected = rejected + ? WHERE id = ?", (amount, id))
 
 
+def swap_derived_by(db: Database, id: int, before: str, after: str) -> bool:
+    return (
+        db.run("UPDATE members SET derived_by = ? WHERE id = ? AND derived_by = ?", (after, id, before)) == 1
+    )
+
+
+def outdated(db: Database) -> list[int]:
+    """Those whose costs were not all worked out by the terms of the server that holds the lease."""
+    sql = "SELECT members.id FROM members, lease WHERE derived_by <> stamp ORDER BY members.id"
+    return [id for (id,) in db.rows(sql)]
+
+
 def delete(db: Database, id: int) -> None:
     """The member and what is kept about them beside their sessions."""
-    for table in ("tokens", "passes", "devices", "refusals", "claims"):
+    for table in ("tokens", "passes", "devices", "alerts", "refusals", "claims"):
         db.run(f"DELETE FROM {table} WHERE member = ?", (id,))
     db.run("DELETE FROM members WHERE id = ?", (id,))

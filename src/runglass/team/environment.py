@@ -10,6 +10,10 @@ from runglass.team.addresses import secure_url, server_url
 
 log = logging.getLogger("runglass.team")
 
+# The setting in which a server leaves its address, for the links that `runglass team` prints.
+SERVED_AT = "team.url"
+REPRICING = "Prices have changed, and the server is working costs out again. Some are still out of date."
+
 
 class Provider(NamedTuple):
     issuer: str

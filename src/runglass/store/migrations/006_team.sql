@@ -50,5 +50,23 @@ CREATE TABLE rates (name TEXT PRIMARY KEY, ends_at BIGINT NOT NULL, used BIGINT 
 -- When a session's machine last spoke of it.
 CREATE TABLE heard (session BIGINT PRIMARY KEY, at BIGINT NOT NULL);
 
--- Each budget alert is raised once, and kept until every reporter has it.
-CREATE TABLE alerts (key TEXT PRIMARY KEY, at BIGINT NOT NULL, event TEXT NOT NULL, delivered TEXT NOT NULL);
+-- Each budget alert is raised once, and offered until every reporter has it.
+CREATE TABLE alerts (
+    key TEXT PRIMARY KEY,
+    at BIGINT NOT NULL,
+    member BIGINT,  -- Whose run it is about.
+    event TEXT NOT NULL,  -- As JSON.
+    waiting TEXT NOT NULL  -- The reporters that do not have it yet, as a JSON list.
+);
+
+-- Which server process does the upkeep, and by which prices and rules.
+CREATE TABLE lease (id INTEGER PRIMARY KEY, holder TEXT NOT NULL, stamp TEXT NOT NULL, ends_at BIGINT NOT NULL);
+
+-- On a member's machine: the sessions of which something may have reached a team server.
+CREATE TABLE shared (
+    server TEXT NOT NULL,
+    session_id TEXT NOT NULL,
+    project TEXT NOT NULL,  -- A keyed hash, so that `forget` finds a session that retention took here.
+    caught_up BIGINT NOT NULL DEFAULT 0,  -- Whether the server has what the cursor had passed already.
+    PRIMARY KEY (server, session_id)
+);

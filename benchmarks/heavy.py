@@ -32,9 +32,26 @@ SESSION_REQUESTS = 200  # The mean.
 LONG_SESSION_ID = "00000000-long-session"
 MODELS = ["claude-opus-4-5"] * 5 + ["claude-sonnet-4-5"] * 4 + ["gpt-5-codex"]
 CATEGORIES = ["fix", "fix", "feature", "feature", "refactor", "test", "docs", "question", "other"]
-WORDS = (
-    "fix add remove the a parser cache login test flaky query index page error timeout retry why slow".split()
-)  # noqa: SIM905
+WORDS = [
+    "fix",
+    "add",
+    "remove",
+    "the",
+    "a",
+    "parser",
+    "cache",
+    "login",
+    "test",
+    "flaky",
+    "query",
+    "index",
+    "page",
+    "error",
+    "timeout",
+    "retry",
+    "why",
+    "slow",
+]
 TOOLS = [
     *[("Read", "read", None)] * 12,
     *[("Edit", "edit", None)] * 6,

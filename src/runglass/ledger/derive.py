@@ -27,10 +27,10 @@ def derive(facts: Facts, previous: Run | None, prices: Prices, side_calls: list[
     """`facts` are merged, and are all those from a restart point on; `previous` is what came with it."""
     runs = derive_runs(facts, previous)
     starts = sorted(each.run.started_at for each in runs)
-    spend = Spend(
-        prices, subagent_types(facts), previous.thread if isinstance(previous, Previous) else Thread()
-    )
-    derived = Derived()
+    before = previous if isinstance(previous, Previous) else None
+    types = (before.subagent_types if before else {}) | subagent_types(facts)
+    spend = Spend(prices, types, before.thread if before else Thread())
+    derived = Derived(subagent_types=types)
     tools: Cells = {}
     files: Cells = {}
     stray_requests = _strays(facts.requests, [each.requests for each in runs], starts)

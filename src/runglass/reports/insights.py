@@ -1,6 +1,8 @@
 """Tools, files, outcomes and waits, over many sessions."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
+from operator import itemgetter
 from typing import Literal
 
 from msgspec import Struct
@@ -29,7 +31,8 @@ class ToolRow(Struct):
 def tools(db: Database, chosen: Filter, by_class: bool = False, limit: int | None = None) -> list[ToolRow]:
     """Most called first. `by_class` splits a shell's calls into test, build, install, git and other."""
     keys = ["name", "command_class"] if by_class else ["name"]
-    found = sums(db, TOOLS, chosen, keys, TOOLS.measures[1:], order=["calls"], limit=limit)
+    found = sums(db, TOOLS, chosen, keys, TOOLS.measures[1:], best=["calls"], limit=limit)
+    found.sort(key=lambda row: (-row[-4], row))
     return [
         ToolRow(
             *(name, kind[0] or None if kind else None, calls, failures, failures / calls),
@@ -51,13 +54,28 @@ class FileRow(Struct):
 FileSort = Literal["uses", "reads", "edits"]
 
 
+_FILE_MEASURES = {"uses": "uses", "reads": "uses - edits", "edits": "edits"}
+
+
 def files(db: Database, chosen: Filter, sort: FileSort = "uses", limit: int | None = None) -> list[FileRow]:
     """Calls that failed or were interrupted do not count."""
-    order = {"uses": ["uses"], "reads": ["uses - edits"], "edits": ["edits"]}[sort]
-    found = sums(db, FILES, chosen, ["path", "project"], FILES.measures[1:], order=order, limit=limit)
+    return files_by(db, chosen, [sort], limit)[0]
+
+
+def files_by(
+    db: Database, chosen: Filter, sorts: Sequence[FileSort], limit: int | None
+) -> list[list[FileRow]]:
+    """One list for each order, in one pass."""
+    measures = ["uses - edits", "edits", "added", "removed"]
+    best = [_FILE_MEASURES[sort] for sort in sorts]
+    found = sorted(sums(db, FILES, chosen, ["path", "project"], measures, best=best, limit=limit))
+    places = [3 + ["uses", *measures].index(measure) for measure in best]
     return [
-        FileRow(path, project or None, uses - edits, edits, added, removed)
-        for _, path, project, uses, edits, added, removed in found
+        [
+            FileRow(row[1], row[2] or None, *row[4:])
+            for row in sorted(found, key=itemgetter(n), reverse=True)[:limit]
+        ]
+        for n in places
     ]
 
 

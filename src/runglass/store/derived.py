@@ -26,9 +26,10 @@ class Thread(Struct, array_like=True, gc=False):
 
 
 class Previous(Run, kw_only=True):
-    """The run before a restart point, with the main thread as it stood there."""
+    """The run before a restart point, with what else deriving needs to know of the time before it."""
 
     thread: Thread
+    subagent_types: dict[str, str]
 
 
 class Derived(Struct):
@@ -42,6 +43,7 @@ class Derived(Struct):
     tools: list[Row] = []
     files: list[Row] = []
     waits: list[Row] = []
+    subagent_types: dict[str, str] = {}
 
 
 _TABLES = (SPEND, RUNS, TOOLS, FILES, WAITS)
@@ -55,12 +57,13 @@ def restart_point(db: Database, stored: Stored, at: int) -> tuple[int, Run | Non
         (stored.id, at - limits.WITNESS_SKEW_MS),
     )
     for cut, restart in found:
-        for (body,) in db.rows(
-            "SELECT body FROM runs WHERE session = ? AND at < ? ORDER BY at DESC, n DESC LIMIT 1",
-            (stored.id, cut),
+        for body, subagents in db.rows(
+            "SELECT body, (SELECT subagents FROM summaries WHERE session = ?) FROM runs"
+            " WHERE session = ? AND at < ? ORDER BY at DESC, n DESC LIMIT 1",
+            (stored.id, stored.id, cut),
         ):
-            fields = msgspec.msgpack.decode(body) | {"thread": msgspec.msgpack.decode(restart)}
-            return cut, msgspec.convert(fields, Previous)
+            run, thread, types = map(msgspec.msgpack.decode, (body, restart, subagents))
+            return cut, msgspec.convert(run | {"thread": thread, "subagent_types": types}, Previous)
     return 0, None
 
 
@@ -76,18 +79,18 @@ def replace(db: Database, stored: Stored, cut: int, derived: Derived) -> None:
             sides = " OR n < 0" if table is SPEND else ""
             where, parameters = f"session = ? AND (at >= ?{sides})", (stored.id, cut)
             rows = getattr(derived, table.name)
-            if known and table.spans:
+            if known:
                 roll(db, table, -1, where, parameters)
             deleted = known and db.run(f"DELETE FROM {table.name} WHERE {where}", parameters)
             if rows:
                 db.run_many(_insert(table), [whose + row for row in rows])
-                if table.spans:
-                    roll(db, table, 1, where, parameters)
-            if deleted and table.spans:
+                roll(db, table, 1, where, parameters)
+            if deleted:
                 sweep(db, table, stored.member)
         if known:
             db.run("DELETE FROM summaries WHERE session = ?", (stored.id,))
-        db.run(_SUMMARISE, (*whose, (stored.session.title or "").casefold(), *[stored.id] * 3))
+        title, types = (stored.session.title or "").casefold(), msgspec.msgpack.encode(derived.subagent_types)
+        db.run(_SUMMARISE, (*whose, title, types, *[stored.id] * 3))
 
 
 def remove(db: Database, stored: Stored) -> None:
@@ -97,12 +100,10 @@ def remove(db: Database, stored: Stored) -> None:
 def _rename(db: Database, stored: Stored, project: str) -> None:
     """An earlier sighting, or the first that knows it, can name the project after rows were written."""
     for table in _TABLES:
-        if table.spans:
-            roll(db, table, -1, "session = ?", (stored.id,))
+        roll(db, table, -1, "session = ?", (stored.id,))
         db.run(f"UPDATE {table.name} SET project = ? WHERE session = ?", (project, stored.id))
-        if table.spans:
-            roll(db, table, 1, "session = ?", (stored.id,))
-            sweep(db, table, stored.member)
+        roll(db, table, 1, "session = ?", (stored.id,))
+        sweep(db, table, stored.member)
 
 
 @cache
@@ -123,9 +124,9 @@ def _insert(table: Table) -> str:
 
 
 _SUMMARISE = """
-INSERT INTO summaries (session, member, project, agent, title, at, last_at, runs, active_ms, waiting_ms,
-    tool_calls, tool_failures, uncounted, requests, tokens, cost, unpriced, partial)
-SELECT ?, ?, ?, ?, ?, parts.* FROM (
+INSERT INTO summaries (session, member, project, agent, title, subagents, at, last_at, runs, active_ms,
+    waiting_ms, tool_calls, tool_failures, uncounted, requests, tokens, cost, unpriced, partial)
+SELECT ?, ?, ?, ?, ?, ?, parts.* FROM (
     SELECT MIN(at) AS at, MAX(last_at), SUM(runs), SUM(active_ms), SUM(waiting_ms), SUM(tool_calls),
         SUM(tool_failures), SUM(uncounted), SUM(requests), SUM(tokens), SUM(cost), SUM(unpriced), SUM(partial)
     FROM (

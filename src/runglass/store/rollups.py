@@ -6,10 +6,12 @@ happens. Every measure is therefore a sum or a count, never a flag or a maximum.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from runglass.store.database import Database, Row
 from runglass.store.selection import Selection
+from runglass.store.sqlite import SQLite
 
 DAY_MS = 86_400_000
 Period = tuple[int, int]
@@ -19,11 +21,14 @@ class Table(NamedTuple):
     name: str
     own: tuple[str, ...]  # Its columns between `model` and the measures.
     measures: tuple[str, ...]  # The first is a count that no row has at 0.
-    keys: tuple[str, ...] = ()  # The columns that the rollup keeps.
-    spans: tuple[int, ...] = ()  # In days, longest first. Each is a multiple of the next.
+    keys: tuple[str, ...] = ()  # The columns that its rollup keeps. Without any, it has no rollup.
+    daily: tuple[str, ...] = ()  # Those that only the rollup's days keep: they would multiply its months.
 
 
-_WHOSE = ("member", "project", "agent")
+# In days, longest first. Each is a multiple of the next.
+SPANS = (32, 1)
+_WHERE = ("member", "project", "agent", "branch", "model")
+
 SPEND = Table(
     "spend",
     ("subagent", "run", "last_at"),
@@ -32,44 +37,52 @@ SPEND = Table(
         *("unpriced", "partial", "side_tokens", "side_cost", "subagent_cost", "compaction_cost"),
         *("misses", "miss_cost", "growth_cost"),
     ),
-    (*_WHOSE, "branch", "model"),
-    (32, 1),
+    _WHERE,
 )
 RUNS = Table(
     "runs",
     ("category", "state", "id", "ended_at", "last_at", "tokens", "restart", "body", "prompt"),
     ("runs", "active_ms", "waiting_ms", "requests", "cost", "unpriced", "partial", "uncounted"),
-    (*_WHOSE, "model", "category", "state"),
-    (16,),
+    (*_WHERE, "category", "state"),
+    ("branch",),
 )
 TOOLS = Table(
     "tools",
     ("name", "command_class"),
     ("calls", "failures", "timed", "duration_ms"),
-    (*_WHOSE, "model", "name", "command_class"),
-    (16,),
+    (*_WHERE, "name", "command_class"),
+    ("branch", "model"),
 )
-FILES = Table("files", ("path",), ("uses", "edits", "added", "removed"), (*_WHOSE, "path"), (32,))
+FILES = Table(
+    "files", ("path",), ("uses", "edits", "added", "removed"), (*_WHERE, "path"), ("branch", "model")
+)
 WAITS = Table("waits", ("reason",), ("waits", "waiting_ms"))
 
 
-def roll(db: Database, table: Table, sign: int, where: str, parameters: Sequence[Any]) -> int:
+def roll(db: Database, table: Table, sign: int, where: str, parameters: Sequence[Any]) -> None:
     """Adds the detail rows that match to the rollup, or with a negative sign takes them out of it."""
-    keys, start = ", ".join(table.keys), f"at - at % (span * CAST({DAY_MS} AS BIGINT))"
-    return db.run(
-        f"WITH spans (span) AS (VALUES {', '.join(f'({span})' for span in table.spans)})"
-        f" INSERT INTO {table.name}_rollup (span, at, {keys}, {', '.join(table.measures)})"
-        f" SELECT span, {start}, {keys}, {', '.join(f'{sign} * SUM({m})' for m in table.measures)}"
-        f" FROM {table.name} CROSS JOIN spans WHERE {where} GROUP BY span, {start}, {keys}"
-        f" ON CONFLICT (span, at, {keys}) DO UPDATE SET "
-        + ", ".join(f"{m} = {table.name}_rollup.{m} + excluded.{m}" for m in table.measures),
-        parameters,
+    if table.keys:
+        db.run(_rolling(table, sign, where), parameters)
+
+
+@cache
+def _rolling(table: Table, sign: int, where: str) -> str:
+    keys = ", ".join(("span", "at", *table.keys))
+    kept = [f"CASE WHEN span = 1 THEN {key} ELSE '' END" if key in table.daily else key for key in table.keys]
+    groups = ", ".join(("span", f"at - at % (span * CAST({DAY_MS} AS BIGINT))", *kept))
+    return (
+        f"INSERT INTO {table.name}_rollup ({keys}, {', '.join(table.measures)})"
+        f" SELECT {groups}, {', '.join(f'{sign} * SUM({m})' for m in table.measures)} FROM {table.name}"
+        f" CROSS JOIN ({' UNION ALL '.join(f'SELECT {span} AS span' for span in SPANS)}) AS spans"
+        f" WHERE {where} GROUP BY {groups} ON CONFLICT ({keys}) DO UPDATE SET "
+        + ", ".join(f"{m} = {table.name}_rollup.{m} + excluded.{m}" for m in table.measures)
     )
 
 
 def sweep(db: Database, table: Table, member: int) -> None:
     """Deletes the rollup's rows that count nothing any more, and with them their names."""
-    db.run(f"DELETE FROM {table.name}_rollup WHERE {table.measures[0]} = 0 AND member = ?", (member,))
+    if table.keys:
+        db.run(f"DELETE FROM {table.name}_rollup WHERE {table.measures[0]} = 0 AND member = ?", (member,))
 
 
 def cover(since: int, until: int, spans: Sequence[int], sign: int = 1) -> Iterator[tuple[int, int, int, int]]:
@@ -99,6 +112,19 @@ class Key(NamedTuple):
     parameters: Sequence[Any] = ()
 
 
+def _rows_in(db: Database, source: str, pieces: Sequence[tuple[int, ...]], rolled: bool) -> str:
+    """Joins each piece `p` to its rows `t`, by one range of the primary key."""
+    within = f"{'t.span = p.span AND ' * rolled}t.at >= p.since AND t.at < p.until"
+    listed = (
+        "(SELECT column1 AS step, column2 AS sign, column3 AS span, column4 AS since, column5 AS until"
+        f" FROM (VALUES {', '.join(map(str, pieces))}) AS v) AS p"
+    )
+    if isinstance(db, SQLite):
+        return f"{listed} CROSS JOIN {source} AS t ON {within}"
+    # PostgreSQL cannot estimate a join by ranges, and would hold every row against every piece.
+    return f"{listed} CROSS JOIN LATERAL (SELECT * FROM {source} AS t WHERE {within} OFFSET 0) AS t"
+
+
 def sums(
     db: Database,
     table: Table,
@@ -106,19 +132,27 @@ def sums(
     keys: Sequence[str | Key],
     measures: Sequence[str],
     periods: Sequence[Period] | None = None,
-    order: Sequence[str] = (),
+    *,
+    best: Sequence[str] = (),
     limit: int | None = None,
     netted: bool = True,
 ) -> list[Row]:
-    """Rows of the period's index, the keys, the table's count and the measures.
+    """Rows of the period's index, the keys, the table's count and the measures, in no order.
 
-    `order` names sums of columns to sort by, greatest first. It is one statement, so that the pieces are
-    all read at one moment. A key that depends on a measure can put an edge in another group than the span
-    that it is taken from: then `netted` is off, and the caller joins those groups and drops the empty.
+    With a `limit`, only the rows that are among that many greatest in one of the measures named in `best`.
+    It is one statement, so that all pieces are read at one moment. A key that depends on a measure can put
+    an edge in another group than the span that it is taken from: then `netted` is off, and the caller joins
+    those groups and drops the empty ones.
     """
     grouped = [Key(key, f"t.{key}") if isinstance(key, str) else key for key in keys]
     needed = {key.column for key in grouped} | {column for column, _ in selection.chosen()}
-    spans = table.spans if needed <= set(table.keys) else ()
+    spans = (
+        ()
+        if not table.keys or needed - set(table.keys)
+        else SPANS[-1:]
+        if needed & set(table.daily)
+        else SPANS
+    )
     pieces = [
         (step, *piece)
         for step, (since, until) in enumerate([selection.period] if periods is None else periods)
@@ -128,29 +162,27 @@ def sums(
     if not pieces:
         return []
     measures = [table.measures[0], *measures]
-    names = [f"k{n}" for n in range(len(grouped))]
-    columns = [f"{key.sql} AS {name}" for key, name in zip(grouped, names, strict=True)]
-    columns += [f"sign * ({m}) AS m{n}" for n, m in enumerate([*measures, *order])]
+    columns = [f"{key.sql} AS k{n}" for n, key in enumerate(grouped)]
+    columns += [f"sign * ({measure}) AS m{n}" for n, measure in enumerate(measures)]
     where, values = selection.where("t")
     parts, parameters = [], []
-    for source, join, rolled in (
-        (table.name, "", False),
-        (f"{table.name}_rollup", "t.span = p.span AND ", True),
-    ):
-        if listed := ", ".join(str(piece) for piece in pieces if bool(piece[2]) == rolled):
+    for source, rolled in ((table.name, False), (f"{table.name}_rollup", True)):
+        if some := [piece for piece in pieces if bool(piece[2]) == rolled]:
             parts.append(
-                f"SELECT step, {', '.join(columns)} FROM (SELECT column1 AS step, column2 AS sign,"
-                f" column3 AS span, column4 AS since, column5 AS until FROM (VALUES {listed}) AS v) AS p"
-                f" CROSS JOIN {source} AS t WHERE {join}t.at >= p.since AND t.at < p.until AND {where}"
+                f"SELECT step, {', '.join(columns)} FROM {_rows_in(db, source, some, rolled)} WHERE {where}"
             )
             parameters += [*(value for key in grouped for value in key.parameters), *values]
-    groups = ", ".join(["step", *names])
-    totals = ", ".join(f"CAST(SUM(m{n}) AS BIGINT)" for n in range(len(measures)))
-    ranks = [f"SUM(m{n + len(measures)}) DESC" for n in range(len(order))]
-    return db.rows(
-        f"SELECT {groups}, {totals} FROM ({' UNION ALL '.join(parts)}) AS pieces GROUP BY {groups}"
-        + (" HAVING SUM(m0) > 0" if netted else "")
-        + (f" ORDER BY {', '.join([*ranks, groups])}" if order else "")
-        + ("" if limit is None else f" LIMIT {int(limit)}"),
-        parameters,
-    )
+    groups = ", ".join(["step", *(f"k{n}" for n in range(len(grouped)))])
+    totals = ", ".join(f"CAST(SUM(m{n}) AS BIGINT) AS s{n}" for n in range(len(measures)))
+    sql = f"SELECT {groups}, {totals} FROM ({' UNION ALL '.join(parts)}) AS pieces GROUP BY {groups}"
+    if netted:
+        sql += " HAVING SUM(m0) > 0"
+    if limit is not None:
+        ranked = (
+            f"SELECT * FROM summed ORDER BY s{measures.index(m)} DESC, {groups} LIMIT {int(limit)}"
+            for m in best
+        )
+        sql = f"WITH summed AS ({sql}) " + " UNION ".join(
+            f"SELECT * FROM ({each}) AS best" for each in ranked
+        )
+    return db.rows(sql, parameters)

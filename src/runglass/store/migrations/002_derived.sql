@@ -93,7 +93,7 @@ CREATE TABLE runs (
     PRIMARY KEY (session, at, n)
 );
 CREATE INDEX runs_by_time ON runs (at, cost, member, project, agent, branch, model);
-CREATE INDEX runs_by_end ON runs (member, ended_at);
+CREATE INDEX runs_by_end ON runs (member, ended_at) WHERE ended_at IS NOT NULL;
 CREATE INDEX runs_open ON runs (last_at) WHERE ended_at IS NULL;
 
 CREATE TABLE runs_rollup (
@@ -102,6 +102,7 @@ CREATE TABLE runs_rollup (
     member BIGINT NOT NULL,
     project TEXT NOT NULL,
     agent TEXT NOT NULL,
+    branch TEXT NOT NULL,
     model TEXT NOT NULL,
     category TEXT NOT NULL,
     state TEXT NOT NULL,
@@ -113,7 +114,7 @@ CREATE TABLE runs_rollup (
     unpriced BIGINT NOT NULL,
     partial BIGINT NOT NULL,
     uncounted BIGINT NOT NULL,
-    PRIMARY KEY (span, at, member, project, agent, model, category, state)
+    PRIMARY KEY (span, at, member, project, agent, branch, model, category, state)
 ) {clustered};
 CREATE INDEX runs_emptied ON runs_rollup (member) WHERE runs = 0;
 CREATE INDEX runs_uncounted ON runs (at) WHERE uncounted = 1;
@@ -143,6 +144,7 @@ CREATE TABLE tools_rollup (
     member BIGINT NOT NULL,
     project TEXT NOT NULL,
     agent TEXT NOT NULL,
+    branch TEXT NOT NULL,
     model TEXT NOT NULL,
     name TEXT NOT NULL,
     command_class TEXT NOT NULL,
@@ -150,7 +152,7 @@ CREATE TABLE tools_rollup (
     failures BIGINT NOT NULL,
     timed BIGINT NOT NULL,
     duration_ms BIGINT NOT NULL,
-    PRIMARY KEY (span, at, member, project, agent, model, name, command_class)
+    PRIMARY KEY (span, at, member, project, agent, branch, model, name, command_class)
 ) {clustered};
 CREATE INDEX tools_emptied ON tools_rollup (member) WHERE calls = 0;
 
@@ -178,12 +180,14 @@ CREATE TABLE files_rollup (
     member BIGINT NOT NULL,
     project TEXT NOT NULL,
     agent TEXT NOT NULL,
+    branch TEXT NOT NULL,
+    model TEXT NOT NULL,
     path TEXT NOT NULL,
     uses BIGINT NOT NULL,
     edits BIGINT NOT NULL,
     added BIGINT NOT NULL,
     removed BIGINT NOT NULL,
-    PRIMARY KEY (span, at, member, project, agent, path)
+    PRIMARY KEY (span, at, member, project, agent, branch, model, path)
 ) {clustered};
 CREATE INDEX files_emptied ON files_rollup (member) WHERE uses = 0;
 
@@ -223,6 +227,7 @@ CREATE TABLE summaries (
     cost BIGINT NOT NULL,
     unpriced BIGINT NOT NULL,
     partial BIGINT NOT NULL,
-    title TEXT NOT NULL  -- Case-folded for search.
+    title TEXT NOT NULL,  -- Case-folded for search.
+    subagents {blob} NOT NULL  -- The type of each: one can go on working after a restart point.
 );
 CREATE INDEX summaries_by_end ON summaries (last_at);

@@ -1,8 +1,11 @@
-"""Helpers for testing a reporter of your own.
+"""Helpers for testing a reporter of your own. For example:
 
-def test_a_failed_run_is_noted(tmp_path):
-    deliver("my_reporter.py:report", sample_event("run.failed"), events=["run.*"], path=str(tmp_path / "log"))
-    assert "failed" in (tmp_path / "log").read_text()
+    def test_a_failed_run_is_noted(tmp_path):
+        log = tmp_path / "log"
+        deliver("my_reporter.py:report", sample_event("run.failed"), events=["run.*"], path=str(log))
+        assert "failed" in log.read_text()
+
+`runglass reporters test` tries the same reporter in a process of its own, as the collector runs it.
 """
 
 import json

@@ -12,6 +12,7 @@ _SESSION = {"agent": "claude_code", "session_id": "sample-session", "project": "
 _MODEL = "claude-sonnet-4-6"
 _TOKENS = {"input": 120, "output": 900, "cache_read": 40_000, "cache_write_5m": 2_000, "cache_write_1h": 0}
 _SPEND = {**_TOKENS, "cost_usd": 0.03336}
+_TOTALS = {**_SPEND, "unpriced_models": [], "lower_bound": False}
 _CALL = {
     "tool_name": "Bash",
     "tool_use_id": "toolu_sample",
@@ -42,7 +43,7 @@ def _detail(now: int) -> dict[str, Any]:
 
 
 def _fields(now: int) -> dict[str, dict[str, Any]]:
-    budget = {"period": "day", "budget_usd": 20.0}
+    budget = {"agent": None, "period": "day", "budget_usd": 20.0}
     limit = {"window_minutes": 300, "resets_at": clock.iso(now + 3_600_000)}
     return {
         "PostToolUse": {**_CALL, "duration_ms": 85_000},
@@ -63,8 +64,8 @@ def _fields(now: int) -> dict[str, dict[str, Any]]:
         "run.resumed": _run("running", now),
         "run.waiting": _run("waiting", now) | {"reason": "permission", "answered": False},
         "run.stuck": _run("running", now) | {"reason": "The same command has failed three times."},
-        "session.ended": {**_SPEND, "unpriced_models": []},
-        USAGE: {**_SPEND, "unpriced_models": [], "models": [{"model": _MODEL, **_SPEND}]},
+        "session.ended": {**_TOTALS, "requests": 1, "reason": "other"},
+        USAGE: {**_TOTALS, "models": [{"model": _MODEL, **_SPEND}]},
         "budget.warning": budget | {"spent_usd": 16.2},
         "budget.exceeded": budget | {"spent_usd": 20.4},
         "limit.warning": limit | {"used_percent": 82.0},
@@ -79,7 +80,8 @@ def sample_event(name: str = NAMES[0], /, detail: bool = False, **fields: Any) -
     """An event of this name that happens now, marked `"sample": true`. `fields` replace its own."""
     now = clock.now()
     more = _detail(now) if detail and name.startswith("run.") else {}
-    own = {**_SESSION, **_fields(now).get(name, {}), **more, "sample": True}
+    session = {"agent": _SESSION["agent"]} if name.startswith(("budget.", "limit.")) else _SESSION
+    own = {**session, **_fields(now).get(name, {}), **more, "sample": True}
     return envelope(name, os.urandom(16).hex(), now, own, None) | fields
 
 

@@ -72,8 +72,10 @@ class Subscriber(Destination):
         return event
 
     def _usage(self, db: Database, entry: Entry, stored: Stored) -> int:
-        since = next((row.since for row in reporters.known(db) if row.id == self._id), entry.at)
-        if entry.at < since:  # Imported history.
+        since = max(
+            t for row in reporters.known(db) if row.id == self._id for t in (row.since, row.absent_at)
+        )
+        if entry.at < since:  # Imported history, or from while it was disabled.
             return 0
         facts = log.unpack(entry.body)
         times = [request.at for request in facts.requests] + [total.at for total in facts.totals]

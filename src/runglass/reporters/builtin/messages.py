@@ -19,7 +19,6 @@ _ENDS = {
     "run.failed": ("failed", "failure"),
     "run.cancelled": ("was cancelled", "info"),
 }
-_PERIODS = {"run": "run's", "day": "day's", "week": "week's", "month": "month's"}
 
 
 class Message(NamedTuple):
@@ -53,7 +52,10 @@ def _window(minutes: int) -> str:
 def _compose(event: Event) -> Message:
     name = name_of(event)
     agent = AGENTS[event["agent"]][1] if event.get("agent") in AGENTS else "Your agent"
-    where = f" in {str(event['project']).rpartition('/')[2]}" if event.get("project") else ""
+    project = str(event.get("project") or "").rpartition("/")[2]
+    where = (
+        f" in {project}" if project and not project.startswith("#") else ""
+    )  # A hash tells nobody anything.
     if name == "run.waiting":
         return Message(
             f"{agent} needs you{where}", _WAITS.get(event.get("reason", ""), "It waits for input.")
@@ -65,7 +67,7 @@ def _compose(event: Event) -> Message:
     if name.startswith("budget."):
         state = "is used up" if name == "budget.exceeded" else "is nearly used up"
         spent = f"{words.money(event['spent_usd'])} of {words.money(event['budget_usd'])} spent."
-        return Message(f"The {_PERIODS.get(event['period'], '')} budget {state}{where}", spent)
+        return Message(f"The {event['period']}'s budget {state}{where}", spent)
     if name.startswith("limit."):
         window = _window(event["window_minutes"])
         body = f"{event['used_percent']:.0f}% of the limit for {window} is used."

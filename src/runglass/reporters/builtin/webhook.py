@@ -1,10 +1,11 @@
 """Posts each event as JSON, with the headers and signature of Standard Webhooks."""
 
 import json
+import re
 from datetime import UTC, datetime
 from urllib.parse import quote
 
-from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
+from standardwebhooks.webhooks import Webhook
 
 from runglass.errors import UserError
 from runglass.reporters.builtin import http
@@ -13,6 +14,7 @@ from runglass.reporters.protocol import Event, Options
 
 # These blame the event. Any other status, such as 401 or 404, blames the set-up and ends when it is mended.
 _REFUSALS = (400, 406, 409, 410, 413, 415, 422, 451)
+_SECRET = re.compile(r"(whsec_)?([A-Za-z0-9+/]{4})+([A-Za-z0-9+/]{2,3}={0,2})?")
 
 
 class Settings(http.Endpoint, kw_only=True):
@@ -20,10 +22,12 @@ class Settings(http.Endpoint, kw_only=True):
 
 
 def _signer(settings: Settings) -> Webhook | None:
-    try:
-        return None if settings.secret is None else Webhook(reveal(settings.secret))
-    except (ValueError, EmptyWebhookSecretError):
-        raise UserError("`secret` must be base64, as in `whsec_$(openssl rand -base64 32)`.") from None
+    if settings.secret is None:
+        return None
+    # The library skips signs that base64 lacks, and would sign with a key that no receiver expects.
+    if not _SECRET.fullmatch(secret := reveal(settings.secret)):
+        raise UserError("`secret` must be base64, as in `whsec_$(openssl rand -base64 32)`.")
+    return Webhook(secret)
 
 
 def check(options: Options) -> None:

@@ -49,7 +49,8 @@ def trace(row: dict[str, Any]) -> Trace:
     run.waits = [Wait(call.at, call.ended_at, "question") for call in calls if call.action == "ask"]
     replies = [step for step in row["steps"] if step["kind"] == "response"]
     requests = [Request("", start + round(step["t"] * 1000), "") for step in replies]
-    return trace_of(RunFacts(run, [], calls, requests), row["project"])
+    before = Run("", run.agent, run.session_id, 0, 0, "finished", context_tokens=row.get("context_tokens"))
+    return trace_of(RunFacts(run, [], calls, requests), row["project"], before)
 
 
 def read(table: Path) -> list[dict[str, Any]]:

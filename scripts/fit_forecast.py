@@ -35,10 +35,10 @@ from runglass.forecast.trace import Trace
 
 CREDIT = "Fitted to runs from public repositories, which docs/forecast.md lists with their licences."
 FOLDS = 5
-UNITS = 40
-STEPS, BATCH, RATE = 1200, 512, 0.006
+UNITS = 64
+STEPS, BATCH, RATE = 1600, 512, 0.006
 # A few dozen people are easy to learn by heart. Strong decay and noisy inputs keep what they have in common.
-DECAY, NOISE = 1.5, 0.3
+DECAY, NOISE = 1.3, 0.25
 # Rare flags are not scaled up to the size of common ones.
 LEAST_DEVIATION = 0.5
 # A user's weight grows with their moments to this power, so that the busiest do not decide alone.

@@ -71,6 +71,7 @@ def _show(result: Evaluation, ours: Score, theirs: Score) -> None:
     say(f"\nThe forecast's loss is {abs(gain):.1%} {'below' if gain >= 0 else 'above'} the baseline's.")
     note(
         f"From {counted(result.points, 'forecast')} in {counted(result.runs, 'finished run')}. Not scored:"
-        f" {counted(result.other_runs, 'run')} cut short, over at once, or with a silence that may have been a"
-        " wait. The baseline knows only your earlier runs' lengths, the prompt's category and the elapsed time."
+        f" {counted(result.other_runs, 'run')} cut short, over at once, or with a silence that may have been"
+        " a wait. The baseline knows only your earlier runs' lengths, the prompt's category and the elapsed"
+        " time."
     )

@@ -62,7 +62,7 @@ def prices(ctx: click.Context, model: str, as_json: bool, as_csv: bool) -> None:
         table(_COLUMNS, map(_cells, rows))
         say()
         note(
-            "Dollars for a million tokens; read and write are the cache's. A prompt above the tier costs more."
+            "Dollars for a million tokens; read and write are the cache's. Prompts over the tier cost more."
             f"{' * From your config.' * any(row.own for row in rows)} From {source}, {as_of}. {SUBSCRIBERS}"
         )
     else:

@@ -12,24 +12,16 @@ from runglass.forecast.trace import Step, Trace
 
 Features = dict[str, float]
 
-_CATEGORIES = [
-    "plan_execution",
-    "confirm",
-    "git",
-    "fix",
-    "review",
-    "test",
-    "refactor",
-    "docs",
-    "plan",
-    "implement",
-    "explain",
-    "other",
-]
-_WORKS = ["read", "edit", "search", "shell", "test", "build", "install", "git", "delegate", "plan", "other"]
+_CATEGORIES = (
+    *("plan_execution", "confirm", "git", "fix", "review", "test"),
+    *("refactor", "docs", "plan", "implement", "explain", "other"),
+)
+_WORKS = ("read", "edit", "search", "shell", "test", "build", "install", "git", "delegate", "plan", "other")
 _USUAL_THOUGHT = 1.8  # log1p of the seconds before a reply.
 _USUAL_PAUSE = 4.5  # log1p of the seconds between two runs of a session.
 _USUAL_TASK_S = 40
+_FRESH_CONTEXT = 30_000  # Tokens of instructions and tools, before any talk.
+_LOOKING = ("read", "search")
 
 
 def at_start(trace: Trace, history: History) -> Features:
@@ -49,6 +41,7 @@ def at_start(trace: Trace, history: History) -> Features:
         "session_runs": log1p(history.count(keys["session"])),
         "first_run": last is None,
         "pause": log1p(max(trace.started_at - last.ended_at, 0) / 1000) - _USUAL_PAUSE if last else 0,
+        "context": log(max((last and trace.context_tokens) or 0, _FRESH_CONTEXT)),
         "before_excess": before.excess,
         "before_cut": not before.finished,
         "before_only_talked": bool(last) and not before.works,
@@ -110,8 +103,15 @@ def at_moment(
         "lognormal_left": log1p(lognormal.remaining_s(centre, start["spread"], elapsed_s, 0.5)),
         "left_at_stage": history.left_at(elapsed_s),
         "left_after_work": history.left_after(progress.last_work),
+        "left_after_pair": history.left_after_pair(progress.work_before, progress.last_work),
         "calls": log1p(calls),
         "no_calls": not calls,
+        "kinds_of_work": log1p(len(progress.calls)),
+        "streak": log1p(progress.streak),
+        "calls_lately": log1p(sum(step.t > elapsed_s - 30 for step in progress.latest)),
+        "looking_lately": sum(step.work in _LOOKING for step in list(progress.latest)[-5:]) / 5,
+        "began_looking": progress.first_work in _LOOKING,
+        "began_in_shell": progress.first_work in ("git", "shell"),
         "replies": log1p(progress.replies),
         "batch": log1p(progress.batch),
         "failures": log1p(progress.failures),
@@ -127,6 +127,8 @@ def at_moment(
         "longest_thought": progress.longest_thought,
         "edited": edit_t is not None,
         "since_edit": 0 if edit_t is None else log1p(elapsed_s - edit_t),
+        "git_since_edit": "git" in progress.since_edit,
+        "checked_since_edit": not progress.since_edit.isdisjoint(("test", "build")),
         "in_call": bool(progress.open),
         "open_calls": log1p(len(progress.open)),
         "delegating": any(step.work == "delegate" for step in progress.open.values()),

@@ -94,6 +94,11 @@ class History(Struct):
         """How much of a run is usually left after this kind of work, against the user's usual length."""
         return self.mean(f"after {work}", 0, 5)
 
+    def left_after_pair(self, before: str, work: str) -> float:
+        """What it adds to `left_after` to know the call before, too."""
+        single = self.left_after(work)
+        return self.mean(f"after {before} {work}", single, 5) - single
+
     def left_at(self, elapsed_s: float) -> float:
         """How much more than most people's is left of this user's runs at about this time."""
         return self.mean(f"stage {min(int(log2(1 + elapsed_s / 10)), _STAGES - 1)}", 0, 6)
@@ -137,13 +142,16 @@ class History(Struct):
     def _learn_steps(self, trace: Trace, duration_s: float, usual: float) -> None:
         starts: dict[str, float] = {}
         left: dict[str, list[float]] = {}
+        before = ""
         for step in trace.steps:
             if step.kind == "start":
                 starts[step.call] = step.t
-                left.setdefault(step.work, []).append(log1p(max(duration_s - step.t, 0)))
+                for key in (f"after {step.work}", f"after {before} {step.work}"):
+                    left.setdefault(key, []).append(log1p(max(duration_s - step.t, 0)))
+                before = step.work
             elif step.kind == "end":
                 length = log1p(step.t - starts.pop(step.call, step.t))
                 self._add(f"call {step.work}", length, 40)
                 self._add(f"call {step.work} {trace.project}", length, 15)
-        for work, values in left.items():
-            self._add(f"after {work}", fmean(values) - usual, 40)
+        for key, values in left.items():
+            self._add(key, fmean(values) - usual, 40)

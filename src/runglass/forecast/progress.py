@@ -1,6 +1,6 @@
 """How far a run has got: its steps so far, summed so that each one costs the same however long the run is."""
 
-from collections import Counter
+from collections import Counter, deque
 from math import log1p
 
 from runglass import limits
@@ -8,6 +8,7 @@ from runglass.forecast.trace import Step
 
 # Calls that start closer together than this came in one reply of the model.
 _ONE_REPLY_S = 0.7
+_LATEST_CALLS = 16
 
 
 class Progress:
@@ -16,7 +17,10 @@ class Progress:
         self.last_t = 0.0
         self.open: dict[str, Step] = {}
         self.calls: Counter[str] = Counter()
-        self.last_work = ""
+        self.latest: deque[Step] = deque(maxlen=_LATEST_CALLS)
+        self.first_work = self.last_work = self.work_before = ""
+        self.streak = 0  # Calls in a row of the last kind.
+        self.since_edit: set[str] = set()
         self.last_call_s = 0.0
         self.last_failed = False
         self.last_edit_t: float | None = None
@@ -57,9 +61,14 @@ class Progress:
             del self.open[next(iter(self.open))]
         self.calls[step.work] += 1
         self.batch += 1
-        self.last_work = step.work
+        self.latest.append(step)
+        self.streak = self.streak + 1 if step.work == self.last_work else 1
+        self.first_work = self.first_work or step.work
+        self.work_before, self.last_work = self.last_work, step.work
         if step.work == "edit":
-            self.last_edit_t = step.t
+            self.last_edit_t, self.since_edit = step.t, set()
+        elif self.last_edit_t is not None:
+            self.since_edit.add(step.work)
 
     def _end(self, step: Step) -> None:
         self.last_call_s = step.t - self.open.pop(step.call, step).t

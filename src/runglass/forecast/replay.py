@@ -18,12 +18,14 @@ from runglass.forecast.trace import Trace
 Point = tuple[float, Sequence[float]]
 
 
-def in_order(traces: Sequence[Trace], learn: Callable[[Trace], object]) -> Iterator[int]:
-    """Yields each run's index as it starts, once `learn` has had exactly the runs that had ended by then."""
+def in_order(traces: Sequence[Trace], *learners: Callable[[Trace], None]) -> Iterator[int]:
+    """Yields each run's index as it starts, once the learners have had just the runs that had ended by then."""
     going: list[tuple[int, int]] = []
     for index in sorted(range(len(traces)), key=lambda index: traces[index].started_at):
         while going and going[0][0] < traces[index].started_at:
-            learn(traces[heappop(going)[1]])
+            ended = traces[heappop(going)[1]]
+            for learn in learners:
+                learn(ended)
         yield index
         heappush(going, (traces[index].ending.at, index))
 
@@ -100,7 +102,7 @@ def evaluate(traces: Sequence[Trace], prior: Prior) -> Evaluation:
     forecaster, baseline = Forecaster(prior), Baseline()
     ours: list[Point] = []
     theirs: list[Point] = []
-    for index in in_order(traces, lambda trace: (forecaster.learn(trace), baseline.learn(trace))):
+    for index in in_order(traces, forecaster.learn, baseline.learn):
         if index in scored:
             trace = traces[index]
             moments = forecaster.follow(trace)

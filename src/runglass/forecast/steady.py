@@ -30,7 +30,7 @@ class Follower:
         later = taken == len(trace.steps) or (
             taken < len(trace.steps) and trace.steps[taken].t > self._looked_s
         )
-        if later and trace[:4] == known[:4] and trace.steps[:taken] == known.steps[:taken]:
+        if later and trace[:5] == known[:5] and trace.steps[:taken] == known.steps[:taken]:
             self._moments.trace = trace
         else:
             self._begin(trace)

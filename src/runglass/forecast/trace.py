@@ -32,7 +32,7 @@ class Ending(NamedTuple):
     at: int
     duration_s: float
     finished: bool  # Otherwise the run is censored: it would have taken at least `duration_s`.
-    telling: bool  # Its duration is all work, as far as can be known.
+    telling: bool  # Its duration says something about the task: no failure, lost end or hidden wait.
     commands: list[tuple[str, float]]  # Each command that ran to its end, and its seconds.
 
 
@@ -41,6 +41,7 @@ class Trace(NamedTuple):
     project: str
     started_at: int
     prompt: Prompt
+    context_tokens: int | None  # As the session's run before it left them.
     steps: list[Step]
     ending: Ending
 
@@ -96,8 +97,8 @@ def _ending(facts: RunFacts, clock: ActiveClock) -> Ending:
     run = facts.run
     at = run.last_at if run.ended_at is None else run.ended_at
     duration_s = clock(at)
-    telling = duration_s >= limits.MIN_LEARNT_RUN_S
-    if not run.hook and duration_s > limits.SILENCE_S:
+    telling = run.state in ("finished", "cancelled") and duration_s >= limits.MIN_LEARNT_RUN_S
+    if telling and not run.hook and duration_s > limits.SILENCE_S:
         signs = [run.started_at, at, *(request.at for request in facts.requests)]
         signs += [moment for call in facts.tools for moment in (call.at, call.ended_at or call.at)]
         telling = all(b - a <= limits.SILENCE_S for a, b in pairwise(sorted(map(clock, signs))))
@@ -110,8 +111,9 @@ def _ending(facts: RunFacts, clock: ActiveClock) -> Ending:
 
 
 def trace_of(facts: RunFacts, project: str | None, previous: Run | None = None) -> Trace:
-    """`previous` is the session's run before this one, whose task list it inherits."""
+    """`previous` is the session's run before this one, whose context and task list it inherits."""
     run, clock = facts.run, ActiveClock(facts)
     steps = [step for _, step in sorted(_steps(facts, previous, clock), key=lambda timed: timed[0])]
     prompt = run.prompt or _ORDINARY_PROMPT
-    return Trace(run.session_id, project or "", run.started_at, prompt, steps, _ending(facts, clock))
+    context = previous.context_tokens if previous else None
+    return Trace(run.session_id, project or "", run.started_at, prompt, context, steps, _ending(facts, clock))

@@ -64,8 +64,10 @@ _PREFIXES = words_of(
 )
 # Words that stand before the real task, or before a program that a task runner starts.
 _STEPS = words_of("run run-script exec dlx x pip tool mod pub compose workspace")
+_MANY_TASKS = words_of("make gmake mvn mvnw gradle gradlew")
+_CONTAINERS = words_of("docker podman docker-compose")
 _OPTIONS_WITH_VALUE = words_of(
-    "-C -F -f -u -W -X --filter --prefix --cwd --dir --directory --project --with --extra --group --python"
+    "-C -F -f -W -X --filter --prefix --cwd --dir --directory --project --with --extra --group --python"
     " --workspace --package --manifest-path -scheme -project -workspace -destination"
 )
 _SEPARATORS = str.maketrans(dict.fromkeys(";|&()`", "\n"))
@@ -77,6 +79,8 @@ def command_class(text: str) -> str:
         script = _without_documents(script)
     if '"' in script or "'" in script:
         script = _unquoted(script)
+    if "#" in script:
+        script = "\n".join(f" {line}".partition(" #")[0] for line in script.split("\n"))
     best = "other"
     for command in script.replace("\\\n", " ").replace("\\|", "").translate(_SEPARATORS).split("\n"):
         if words := command.split():
@@ -117,6 +121,8 @@ def _unquoted(script: str) -> str:
             inside = script[start + 1 : end]
             if before.endswith(("sh -c ", "sh -lc ")):
                 inside = f"\n{_unquoted(inside)}\n"
+            elif before.endswith((" -c ", " -e ")):
+                inside = "_"  # A program in another language.
             else:
                 name = inside.rpartition("/")[2]
                 inside = name if name.replace(":", "").replace("-", "").isalnum() else "_"
@@ -129,46 +135,47 @@ def _unquoted(script: str) -> str:
     return "".join(pieces) + script[position:]
 
 
+def _plain_words(words: list[str]) -> list[str]:
+    """Without options, their values, variables and numbers."""
+    plain, is_value = [], False
+    for word in words:
+        if not (is_value or word[0] in "-+$" or word[0].isdigit() or "=" in word):
+            plain.append(word)
+        is_value = not is_value and (word in _OPTIONS_WITH_VALUE or (word == "-u" and words[0] == "sudo"))
+    return plain
+
+
 def _class_of(words: list[str]) -> str:
-    runner, skip = None, False
-    for index, word in enumerate(words):
-        if skip or word[0] in "-+$" or word[0].isdigit() or "=" in word:
-            if word in ("--version", "--help") or (word == "-v" and words[index - 1] == "command"):
-                return "other"
-            if word == "--test":
-                return "test"
-            skip = word in _OPTIONS_WITH_VALUE and not (word == "-u" and words[0] != "sudo")
-            continue
-        if word[0] == "#":
-            break
+    if words[-1] in ("--version", "--help") or words[:2] == ["command", "-v"]:
+        return "other"
+    if words[:2] == ["node", "--test"]:
+        return "test"
+    runner, rest = "", iter(_plain_words(words))
+    for word in rest:
+        if runner in _MANY_TASKS:
+            classes = [_task(each, runner) or "build" for each in (word, *rest) if each != "clean"]
+            return min(classes, key=_RANK.__getitem__, default="other")
         if runner and (task := _task(word, runner)):
             return task
-        if index and word in _STEPS:
+        if runner and word in _STEPS:
+            if word == "workspace" or (runner in _CONTAINERS and word in ("run", "exec")):
+                next(rest, None)  # Its name.
             continue
         name = word.rpartition("/")[2].partition("@")[0].removesuffix(".exe")
         name = name.rstrip("0123456789.") if name.startswith(("python", "pip")) else name
         if name in _PROGRAMS:
-            return "other" if words[-1] in ("--version", "--help") else _PROGRAMS[name]
+            return _PROGRAMS[name]
         if name in _TASK_RUNNERS:
             runner = name
         elif name not in _PREFIXES:
-            if runner in ("make", "mvn", "mvnw", "gradle", "gradlew") and word == "clean":
-                continue
-            return _script_class(name) or _TASK_RUNNERS.get(runner or "", "other")
-    return "install" if words == ["yarn"] else _TASK_RUNNERS.get(runner or "", "other")
+            return _script_class(name) or _TASK_RUNNERS.get(runner, "other")
+    return "install" if words == ["yarn"] else _TASK_RUNNERS.get(runner, "other")
 
 
 def _task(word: str, runner: str) -> str | None:
     """The class of a task such as `test:unit`, `type-check` or `:app:testDebugUnitTest`."""
     if runner.startswith("gradle"):
-        name = word.rpartition(":")[2].lower()
-        return (
-            "test"
-            if "test" in name
-            else "build"
-            if name.startswith(("assemble", "compile", "build"))
-            else None
-        )
+        return "test" if "test" in word.rpartition(":")[2].lower() else None
     if word == "ci":
         return "install" if runner == "npm" else None
     if word == "install" and runner in ("mvn", "mvnw"):

@@ -21,21 +21,23 @@ _TOKEN = re.compile(
 _LABELLED = re.compile(
     r"""(
         \b(?:bearer|authorization["']?:\ ?["']?(?:bearer|basic|token))\ +(?=[\w.~+/=-]{8})
-      | ://[^\s/:@]{0,200}:(?=[^\s/]{1,500}@)
       | hooks\.slack\.com/services/ | discord(?:app)?\.com/api/webhooks/
-      | (?:pass(?:word|wd|phrase)|pwd|secret|token|credentials?|(?:api|access|private|secret|account)[_\ -]?key|_key|_pass)
+      | (?:pass(?:word|wd|phrase)|pwd|secret|token|credentials?|_key|_pass
+          | (?:api|access|private|secret|account)[\ -]?key)
         (?:["']?[\ \t]{0,8}(?:=>|:=|[:=])[\ \t]{0,8})
       | \b(?:password|passphrase|secret|token|api\ key)\ is\ (?=["']|\S{0,40}[\d_!@\#$%])
       | --(?:password|token|secret|api-key)\ +(?!-)
       | \bcurl\ [^\n]{0,200}?(?:-u|--user)\ [^\s:]{1,200}:
-    )(?:"[^"\n]{1,500}"|'[^'\n]{1,500}'|[^\s/]{1,500}(?=@[\w.-]+\.?[:/\s])|(?:bearer\ +)?\S+)""",
+    )(?:"[^"\n]{1,500}"|'[^'\n]{1,500}'|(?:bearer\ +)?\S+)""",
     re.X | re.I,
 )
+_IN_URL = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)")
 _LONG_WORD = re.compile(r"[A-Za-z0-9+/_=-]{32,}")
 
 
 def mask(text: str) -> str:
     text = _KEY_BLOCK.sub(MASK, text)
+    text = _IN_URL.sub(rf"\1{MASK}", text)
     text = _LABELLED.sub(rf"\1{MASK}", text)
     text = _TOKEN.sub(MASK, text)
     return _LONG_WORD.sub(lambda found: MASK if _looks_random(found[0]) else found[0], text)

@@ -122,7 +122,8 @@ class Document:
     def _comments(self, start: int, end: int, followed_by: int) -> str:
         """The comments before an item that goes, closed by a line break unless one follows anyway."""
         said = self.text[start:end].rstrip()
-        return said + self._newline if said and self.text[followed_by] not in "\r\n" else said
+        is_open = "//" in said.rpartition("\n")[2] and self.text[followed_by] not in "\r\n"
+        return said + self._newline if is_open else said
 
     def _pair(self, items: list[_Item], new: Any) -> tuple[dict[int, Any], list[tuple[str | None, Any]]]:
         """The new value of each item that stays, by its index, and the items to append."""

@@ -176,7 +176,7 @@ def test_a_turn_that_no_line_closes_is_finished_only_if_the_model_had_the_last_w
         ('{"output":"Exit code: 2","metadata":{"exit_code":0,"duration_seconds":0.1}}', False),
         ("Exit code: 1\nWall time: 0.2 seconds\nOutput:\nno", True),
         (
-            "Chunk ID: 1\nWall time: 0 seconds\nProcess exited with code 0\nOutput:\nProcess exited with code 1",
+            "Chunk ID: 1\nProcess exited with code 0\nOutput:\nProcess exited with code 1",
             False,
         ),
         ("exec command rejected by user", True),
@@ -220,8 +220,8 @@ def test_damaged_lines_cost_only_themselves(tmp_path):
 
 def test_a_patch_names_a_moved_file_by_its_new_path():
     patch = (
-        "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n@@\n-x\n+y\n+*** Add File: no\n*** End of File\n"
-        "*** Delete File: /etc/old.py\n*** End Patch"
+        "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n@@\n-x\n+y\n"
+        "+*** Add File: no\n*** End of File\n*** Delete File: /etc/old.py\n*** End Patch"
     )
     assert tools.describe("apply_patch", {"command": patch}, "/srv/app", POLICY)["files"] == [
         {"path": "b.py", "added": 2, "removed": 1},
@@ -236,3 +236,23 @@ def test_only_rollouts_on_codexs_shelves_are_found(tmp_path):
     write_rows(folder / "sessions" / "history.jsonl", [{}])
     assert list(history.find(str(folder), [])) == [(str(kept), THREAD)]
     assert history.around(str(kept)) == (str(folder), [str(kept)])
+
+
+def test_a_command_that_outlives_its_turn_stays_in_its_run(tmp_path):
+    def turn(name):
+        return event("task_started", turn_id=name), ASK, ANSWER, record(name, 10, 1)
+
+    serving = call(
+        "exec_command", {"cmd": "npm start"}, "Wall time: 1 seconds\nProcess running with session ID 7"
+    )
+    ended = event(
+        "item_completed", turn_id="t1", item={"type": "CommandExecution", "id": "c", "exit_code": 0}
+    )
+    typed = event("item_completed", turn_id="t2", item={"type": "CommandExecution", "source": "user_shell"})
+    done = event("task_complete")
+    path = rollout(tmp_path, *turn("t1"), *serving, done, *turn("t2"), ended, typed, done)
+    runs = derive_runs(facts_in("codex", path, cuts=[9]))
+    assert [(each.run.state, [call.background for call in each.tools]) for each in runs] == [
+        ("finished", [True]),
+        ("finished", []),
+    ]

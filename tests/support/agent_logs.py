@@ -1,15 +1,20 @@
-"""Reading Codex's and Gemini's logs without a store, and the recordings of those agents and Cursor."""
+"""The recordings of Codex, Gemini CLI and Cursor: reading their logs, and replaying their hooks."""
 
 import json
 import shutil
 from collections import Counter
+from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 
 import zstandard
+from click.testing import CliRunner
 
 from runglass.agents.protocol import history, transcripts
+from runglass.capture import spool
 from runglass.capture.policy import Policy
+from runglass.cli.main import cli
+from runglass.config import load_config, policy_of
 from runglass.facts.merge import joined, merge
 from runglass.facts.model import BUCKETS
 
@@ -45,7 +50,7 @@ def install_logs(recording):
 
 
 def read(agent, path, cuts=(), policy=POLICY):
-    """All that a log shows, its bad lines and each stored state. At each cut the file is closed and opened."""
+    """All that a log shows, its bad lines and each stored state. It is opened anew at each cut."""
     content = path.read_bytes()
     if path.suffix == ".zst":
         content = zstandard.ZstdDecompressor().stream_reader(content).read()
@@ -70,3 +75,26 @@ def facts_in(agent, *paths, cuts=()):
 
 def tokens_of(requests):
     return +Counter({bucket: sum(getattr(request, bucket) for request in requests) for bucket in BUCKETS})
+
+
+def capture(agent, payload, policy=POLICY):
+    return import_module(f"runglass.agents.{agent}.capture").capture(payload, policy)
+
+
+def replay(home, recording, change=lambda payload: payload):
+    """Spools a recording's hooks as `emit` would have, at the times when they fired."""
+    agent, policy = recording.split("/")[0], policy_of(home, load_config(home))
+    for row in rows(RECORDINGS / recording / "hooks.jsonl"):
+        payload = change(row["payload"])
+        if named := payload.get("transcript_path"):
+            payload["transcript_path"] = str(history(agent).config_folder() / named.split("/", 4)[-1])
+        # Cursor's payloads are model-written, with times that may lie ahead.
+        at = row["t_ns"] // 10**6 - (365 * 86_400_000 if agent == "cursor" else 0)
+        kept = capture(agent, payload, policy)
+        spool.append(home.spool, spool.new_record(agent, kept["event"], at) | kept)
+
+
+def report(*arguments):
+    result = CliRunner().invoke(cli, [*arguments, "--json"], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)

@@ -29,20 +29,28 @@ _STILL_RUNNING = re.compile(_HEADER + rb"Process running")
 _ABORTED = re.compile(_HEADER + rb"aborted")
 _REFUSED = re.compile(rb'"(?:[a-z_ ]{0,40}(?:failed|rejected)|unsupported call|execution error)')
 
+_ITEM_TOOLS = {"CommandExecution": tools.SHELL, "FileChange": tools.PATCH, "WebSearch": "web_search"}
 
-def _call(thread: Thread, call_id: str, at: int, fields: dict[str, Any]) -> None:
-    if files := fields.get("files"):
-        fields["files"] = tuple(FileUse(**use) for use in files)
-    key = thread.key(call_id)
-    call = ToolCall(key, at, prompt_id=thread.position.prompt_id, subagent=thread.subagent, **fields)
-    known = thread.tools.get(key)
-    thread.tools[key] = fill(known, call) if known else call
+
+def _files(uses: list[dict[str, Any]]) -> tuple[FileUse, ...]:
+    return tuple([FileUse(**use) for use in uses])
+
+
+def _open(thread: Thread, call_id: str, at: int, name: str | None, given: dict[str, Any]) -> ToolCall:
+    fields = tools.describe(name, given, thread.folder, thread.policy) if name else {}
+    if "files" in fields:
+        fields["files"] = _files(fields["files"])
+    thread.tools[call_id] = call = ToolCall(
+        thread.key(call_id), at, prompt_id=thread.position.prompt_id, subagent=thread.subagent, **fields
+    )
+    return call
 
 
 def started(thread: Thread, payload: Payload, at: int) -> None:
     position = thread.position
     position.spoke, position.answered = True, False
-    thread.announce()
+    if not position.announced:
+        thread.announce()
     if not (payload.name and payload.call_id) or (payload.name in _NOT_CALLS and not payload.namespace):
         return
     name = tools.name_of(payload.name, payload.namespace)
@@ -52,66 +60,69 @@ def started(thread: Thread, payload: Payload, at: int) -> None:
             given = {"command": decode(TEXT, bytes(payload.input))}
         elif arguments := decode(TEXT, bytes(payload.arguments)):
             given = decode(ARGUMENTS, arguments.encode()) or {}
-    position.calls.add(clean(payload.call_id))
-    _call(thread, payload.call_id, at, tools.describe(name, given, thread.folder, thread.policy))
+    position.calls.add(payload.call_id)
+    _open(thread, payload.call_id, at, name, given)
 
 
 def returned(thread: Thread, payload: Payload, at: int) -> None:
-    call_id = clean(payload.call_id or "")
-    if call_id not in thread.position.calls:
+    call_id = payload.call_id
+    if call_id is None or call_id not in thread.position.calls:
         return
     thread.position.calls.remove(call_id)
+    call = thread.tools.get(call_id) or _open(thread, call_id, at, None, {})
+    call.ended_at = at
     output = memoryview(payload.output)
     head = output[: limits.OUTCOME_BYTES]
-    fields: dict[str, Any] = {"ended_at": at}
     if code := _EXIT.match(head) or _EXIT_AS_JSON.search(output[-limits.OUTCOME_BYTES :]):
-        fields["failed"] = int(code[1]) != 0
+        call.failed = call.failed or int(code[1]) != 0
     elif _STILL_RUNNING.match(head):
-        fields["background"] = True
+        call.background = True
     elif _ABORTED.match(head):
-        fields["interrupted"] = True
+        call.interrupted = True
     else:
-        fields["failed"] = _REFUSED.match(head) is not None
-    _call(thread, call_id, at, fields)
+        call.failed = call.failed or _REFUSED.match(head) is not None
 
 
-def completed(thread: Thread, item: Item, started_at: int | None, at: int) -> None:
+def completed(thread: Thread, item: Item, payload: Payload, at: int) -> None:
     """What Codex itself says of a call that has ended."""
-    if item.type == "CommandExecution":
-        fields = _command(thread, item)
-    elif item.type == "FileChange":
-        changed = [
-            (change.move_path or path, *_lines(change)) for path, change in (item.changes or {}).items()
-        ]
-        fields = tools.describe(tools.PATCH, {}, None, thread.policy)
-        fields["files"] = tools.files(changed, thread.folder, thread.policy)
-    elif item.type == "McpToolCall":
-        fields = tools.describe(f"mcp__{item.server}__{item.tool}", {}, None, thread.policy)
-    elif item.type == "WebSearch":
-        fields = tools.describe("web_search", {}, None, thread.policy)
-    elif item.type == "SubAgentActivity" and item.kind == "started" and item.agent_thread_id:
-        fields = tools.describe("spawn_agent", {}, None, thread.policy) | {
-            "child": clean(item.agent_thread_id)
-        }
-    else:
+    if item.source == "user_shell":  # The user's own `!command`.
         return
+    if item.type == "McpToolCall":
+        name = f"mcp__{item.server}__{item.tool}"
+    elif item.type == "SubAgentActivity" and item.kind == "started":
+        name = "spawn_agent"
+    elif not (name := _ITEM_TOOLS.get(item.type, "")):
+        return
+    # A command can outlive its turn.
+    current = payload.turn_id == thread.position.turn
+    if current and not thread.position.announced:
+        thread.announce()
+    call = thread.tools.get(item.id)
+    if call is None or call.name is None:
+        earlier = call
+        call = _open(thread, item.id, min(payload.started_at_ms or at, at), name, {"command": item.command})
+        call.prompt_id = call.prompt_id if current else None
+        if earlier:
+            thread.tools[item.id] = call = fill(earlier, call)
+    call.ended_at = at
     # Codex kills the commands of an interrupted turn, and then reports them as failed with -1.
     if item.exit_code == -1 and thread.position.ended:
-        fields["interrupted"] = True
+        call.interrupted = True
     else:
-        fields["failed"] = item.status in ("failed", "declined") or bool(item.exit_code)
+        call.failed = call.failed or item.status in ("failed", "declined") or bool(item.exit_code)
     if isinstance(item.duration, Duration):
-        fields["duration_ms"] = item.duration.secs * 1000 + item.duration.nanos // 1_000_000
-    fields["ended_at"] = at
-    _call(thread, item.id, min(started_at or at, at), fields)
-
-
-def _command(thread: Thread, item: Item) -> dict[str, Any]:
-    fields = tools.describe(tools.SHELL, {"command": item.command}, thread.folder, thread.policy)
-    if paths := [part.path for part in item.parsed_cmd if part.type == "read" and part.path]:
+        call.duration_ms = item.duration.secs * 1000 + item.duration.nanos // 1_000_000
+    if item.agent_thread_id:
+        call.child = clean(item.agent_thread_id)
+    if touched := _touched(item):
         within = unquote(item.cwd.removeprefix("file://")) if item.cwd else None
-        fields["files"] = tools.files([(path, 0, 0) for path in paths], thread.folder, thread.policy, within)
-    return fields
+        call.files = max(call.files, _files(tools.files(touched, thread.folder, thread.policy, within)))
+
+
+def _touched(item: Item) -> list[tuple[str, int, int]]:
+    if item.changes:
+        return [(change.move_path or path, *_lines(change)) for path, change in item.changes.items()]
+    return [(part.path, 0, 0) for part in item.parsed_cmd if part.type == "read" and part.path]
 
 
 def _lines(change: Change) -> tuple[int, int]:

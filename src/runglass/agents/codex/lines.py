@@ -77,6 +77,7 @@ class Item(Part):
     type: str = ""
     id: str = ""
     status: Any = None
+    source: Any = None
     content: Raw = ABSENT
     command: list[str] | str = ""
     cwd: str | None = None

@@ -70,7 +70,7 @@ def findings(file: Path, settings: dict[str, Any]) -> list[Finding]:
         found.append(
             Finding(
                 f"Codex runs hooks only once you trust them, and {_some(untrusted)} not trusted yet.",
-                "Start `codex` and trust them when it asks, or with `/hooks`. Runglass never does this for you.",
+                "Start `codex` and trust them when it asks, or with `/hooks`. Only you can.",
             )
         )
     if disabled:

@@ -101,7 +101,7 @@ class Thread:
             self.session.entrypoint = meta.originator and clean(meta.originator)
 
         self.events: list[Event] = []
-        self.tools: dict[str, ToolCall] = {}
+        self.tools: dict[str, ToolCall] = {}  # By the call's own id.
         self.requests: list[Request] = []
         self.limits: dict[int, PlanLimit] = {}
 

@@ -151,7 +151,7 @@ def _item_completed(thread: Thread, payload: Payload, at: int) -> None:
     elif item.type == "ContextCompaction":
         thread.event("compaction_start", min(payload.started_at_ms or at, at))
     else:
-        calls.completed(thread, item, payload.started_at_ms, at)
+        calls.completed(thread, item, payload, at)
 
 
 def _task_complete(thread: Thread, payload: Payload, at: int) -> None:

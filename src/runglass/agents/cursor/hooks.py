@@ -63,7 +63,7 @@ def _facts(record: Record, turn: str | None) -> list[Event | ToolCall]:
                 of_turn(_ENDINGS[status]) if status in _ENDINGS else of_turn("stop", detail="unsure"),
             ]
         case "sessionEnd":
-            # It is all that `cursor-agent -p` says of how its run ended. Any other reason cancels an open run.
+            # It is all that `cursor-agent -p` says of how its run ended. Other reasons cancel an open run.
             reason = event.get("reason")
             ended = reason in ("completed", "error")
             ending = [event_of(record, _ENDINGS[reason], key=f"end:{record['id']}")] if ended else []

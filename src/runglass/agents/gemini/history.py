@@ -53,7 +53,7 @@ def _short_id(path: str) -> str | None:
 
 
 def working_folder(path: str) -> str | None:
-    """The project's folder, which Gemini notes beside `chats/`. Without the note, the name that it gave it."""
+    """The project's folder, which Gemini notes beside `chats/`. Without the note, only its name."""
     project = Path(path).parents[2 if parent_of(path) else 1]
     try:
         return (project / ".project_root").read_text(errors="replace").strip() or None

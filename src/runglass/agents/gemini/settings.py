@@ -21,7 +21,7 @@ EVENTS = (
     "AfterAgent",
     "SessionEnd",
 )
-# These fire for every request or chunk, most with the whole conversation, and tell nothing that the log does not.
+# These fire for every request or chunk, most with the whole conversation, and add nothing to the log.
 _ON_REQUEST = ("BeforeModel", "BeforeToolSelection", "AfterModel", "PreCompress")
 
 

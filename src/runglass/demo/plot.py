@@ -1,6 +1,6 @@
 """What happens in the demo: ten weeks of history, and four sessions that are at work now."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import count
 from random import Random
 
@@ -109,18 +109,17 @@ def _is_nearly_done(dice: Random, now: int) -> Script:
     return script
 
 
-def live(now: int) -> list[Iterator[Script]]:
-    """Each part is played again in a new session when it has ended. The first is under way at `now`."""
-
-    def repeated(part: int) -> Iterator[Script]:
-        at = now
-        for turn in count():
-            script = PARTS[part](Random(f"{part} {turn}"), at)
-            lead = at - script.facts.session.at
-            yield script
-            at = script.at + 20_000 + lead
-
-    return [repeated(part) for part in range(len(PARTS))]
+_PARTS = (_asks_permission, _follows_a_plan, _goes_in_circles, _is_nearly_done)
 
 
-PARTS = (_asks_permission, _follows_a_plan, _goes_in_circles, _is_nearly_done)
+def _repeated(part: int, now: int) -> Generator[Script, int, None]:
+    script = _PARTS[part](Random(part), now)
+    lead = now - script.facts.session.at
+    for turn in count():
+        now = yield script
+        script = _PARTS[part](Random(f"{part} {turn}"), now + 20_000 + lead)
+
+
+def live(now: int) -> list[Generator[Script, int, None]]:
+    """Each part is under way at `now`. Sent the time of its end, it starts again in a new session."""
+    return [_repeated(part, now) for part in range(len(_PARTS))]

@@ -1,18 +1,29 @@
 """The pages, the API and the headers that every runglass server has."""
 
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from litestar import Litestar
+from litestar import Litestar, Router
 from litestar.datastructures import MutableScopeHeaders, State
+from litestar.di import Provide
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.static_files import create_static_files_router
 from litestar.types import ControllerRouterHandler, Message, Scope
 
-from runglass.web import problems, stream
+from runglass.version import __version__
+from runglass.web import api, problems, stream
+from runglass.web.asked import read_filters
+from runglass.web.pages import insights, now, sessions, usage
 from runglass.web.render import environment
 from runglass.web.site import Site
 
+PAGES = (
+    *(now.now, now.attention, stream.events, usage.usage, sessions.session_list, sessions.one_session),
+    *(insights.show_insights, insights.forecast_record),
+)
 HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"
@@ -40,13 +51,23 @@ def make_app(
     static = create_static_files_router(
         "/static", [Path(__file__).with_name("static")], opt={"own_auth": True}
     )
+    pages = Router("/", route_handlers=PAGES, include_in_schema=False)
+    described = OpenAPIConfig(
+        title="runglass",
+        version=__version__,
+        path="/api/v1",
+        use_handler_docstrings=True,
+        render_plugins=[JsonRenderPlugin()],
+    )
+    shared = {"site": site, "templates": environment(templates), "forecasts": deque()}
     return Litestar(
-        [static, stream.events, *routes],
-        state=State({"site": site, "templates": environment(templates), **options.pop("state", {})}),
+        [static, pages, Router("/api/v1", route_handlers=api.ROUTES), *routes],
+        dependencies={"asked": Provide(read_filters, sync_to_thread=False)},
+        state=State(shared | options.pop("state", {})),
         exception_handlers={Exception: problems.answer, **options.pop("exception_handlers", {})},
         before_send=[_add_headers],
         # Litestar's own log of an error quotes its text, which can hold content.
         logging_config=None,
-        openapi_config=None,
+        openapi_config=described,
         **options,
     )

@@ -3,7 +3,7 @@
 import hmac
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlencode
@@ -17,10 +17,15 @@ from litestar.response import Redirect
 from litestar.types import ControllerRouterHandler
 
 from runglass import limits
-from runglass.config import load_config
+from runglass.config import Config, load_config
 from runglass.home import Home
+from runglass.install import doctor
+from runglass.install.check import Check
+from runglass.pricing.table import load_prices
+from runglass.store.database import Database
 from runglass.store.sqlite import SQLite, open_sqlite
 from runglass.web.app import make_app
+from runglass.web.pages import health
 from runglass.web.pulse import Pulse
 from runglass.web.signin import token_of
 from runglass.web.site import AnyRequest, Link, Site, Visit
@@ -55,7 +60,7 @@ class Door:
             raise NotAuthorizedException("Run `runglass` in a terminal and open the address that it prints.")
 
     async def sign_in(self, request: AnyRequest) -> Redirect | None:
-        """Moves the token from the address to a cookie, so that it stays out of bookmarks and copied links."""
+        """Moves the token from the address to a cookie, and so out of bookmarks and copied links."""
         token = request.query_params.get("token")
         if not token or not self._fits(token):
             return None
@@ -70,14 +75,14 @@ def local_app(
     pulse: Pulse,
     port: int,
     extra_routes: Sequence[ControllerRouterHandler] = (),
+    checks: Callable[[Home, Config, Database], list[Check]] = doctor.checks,
     notice: str | None = None,
 ) -> Litestar:
+    """`checks` fill the Health page, and `notice` stands above every page."""
     idle: deque[SQLite] = deque()
 
     @contextmanager
     def visit(request: AnyRequest) -> Iterator[Visit]:
-        from runglass.pricing.table import load_prices
-
         config = load_config(home)
         prices = load_prices(home, config)
         try:
@@ -96,8 +101,8 @@ def local_app(
     door = Door(home, port)
     return make_app(
         Site(visit, pulse),
-        extra_routes,
-        state={"home": home},
+        [health.health_page, health.get_health, health.get_metrics, *extra_routes],
+        state={"home": home, "checks": checks},
         guards=[door.guard],
         before_request=door.sign_in,
         on_shutdown=[close],

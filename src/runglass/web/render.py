@@ -1,14 +1,19 @@
 """Pages from templates. Everything put into one is escaped."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from litestar import MediaType, Response
+from markupsafe import Markup, escape
 
 from runglass import clock
-from runglass.version import __version__
+from runglass.live.words import agent_name
+from runglass.reports import words
+from runglass.web import bars, labels
+from runglass.web.address import Address
 from runglass.web.site import AnyRequest, Link, Visit
 
 PLACES = (
@@ -19,6 +24,11 @@ PLACES = (
 )
 
 
+def _with_commands(text: str) -> Markup:
+    """Messages are written for a terminal, with commands between backticks."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
 def environment(more: Sequence[Path] = ()) -> Environment:
     templates = Environment(
         loader=FileSystemLoader([Path(__file__).with_name("templates"), *more]),
@@ -27,7 +37,18 @@ def environment(more: Sequence[Path] = ()) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(version=__version__, places=PLACES)
+    templates.globals.update(places=PLACES, money=words.money, tip=bars.tip)
+    templates.filters.update(
+        number="{:,}".format,
+        tokens=words.tokens,
+        duration=words.duration,
+        percent=words.percent,
+        counted=words.counted,
+        sentence=labels.sentence,
+        project=labels.project,
+        agent=agent_name,
+        commands=_with_commands,
+    )
     return templates
 
 
@@ -36,6 +57,6 @@ def page(
 ) -> Response[str]:
     """`visit` is None for a page that extends `plain.html`, which strangers may see."""
     templates: Environment = request.app.state.templates
-    shared = {"request": request, "visit": visit, "now": clock.now()}
+    shared = {"request": request, "visit": visit, "now": clock.now(), "here": Address(request)}
     html = templates.get_template(template).render(shared | values)
     return Response(html, media_type=MediaType.HTML, status_code=status)

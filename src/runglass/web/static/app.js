@@ -1,4 +1,4 @@
-// Every page works without this. It keeps them current and saves some clicks.
+// Keeps a page current, and answers its controls and keys.
 
 import { notify, showWaiting } from "./attention.js";
 import "./charts.js";
@@ -28,10 +28,17 @@ function tick() {
   }
 }
 
+// Null if the server is away.
+async function read(address) {
+  const html = await fetch(address, { headers: { accept: "text/html" } })
+    .then((response) => response.ok && response.text())
+    .catch(() => null);
+  return html ? new DOMParser().parseFromString(html, "text/html") : null;
+}
+
 const renew = throttled(async () => {
   if (document.hidden || !("refresh" in main.dataset)) return;
-  const html = await fetch(location.href).then((response) => response.ok && response.text()).catch(() => null);
-  const fresh = html && new DOMParser().parseFromString(html, "text/html").getElementById("main");
+  const fresh = (await read(location.href))?.getElementById("main");
   if (!fresh) return;
   morph(main, fresh);
   loadedAt = performance.now();
@@ -61,6 +68,14 @@ document.getElementById("theme").addEventListener("click", () => {
   root.theme = root.theme === "system" || root.theme === system ? { dark: "light", light: "dark" }[system] : "system";
   localStorage.setItem("theme", root.theme);
 });
+
+// A slow part comes after its page.
+for (const part of main.querySelectorAll("[data-load]")) {
+  read(part.dataset.load).then((page) => {
+    if (page) part.replaceChildren(...page.body.children);
+    else part.lastElementChild.textContent = "This could not be loaded. Reload the page to try again.";
+  });
+}
 
 // A filter applies when it is chosen, and the address holds only those that are set.
 document.addEventListener("change", ({ target }) => target.matches(".filters select") && target.form.requestSubmit());

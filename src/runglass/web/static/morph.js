@@ -8,6 +8,7 @@ export function morph(old, fresh) {
     return;
   }
   if (old.nodeName === "DETAILS") fresh.open = old.open;
+  if (old.hasAttribute("data-load")) return;
   if (old.isEqualNode(fresh) || (old === document.activeElement && old.matches("input, select"))) return;
   for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) {

@@ -1,0 +1,50 @@
+"""Usage: what it cost, on what, and why."""
+
+from functools import partial
+
+from litestar import Response, get
+
+from runglass import clock, limits
+from runglass.pricing.table import SUBSCRIBERS
+from runglass.reports.series import StackBy, series
+from runglass.reports.usage import totals
+from runglass.web import present, trend
+from runglass.web.address import Address
+from runglass.web.asked import UNNAMED, Asked
+from runglass.web.pages.frame import USUAL_PERIOD, filter_bar, name_of
+from runglass.web.render import page
+from runglass.web.site import AnyRequest, visiting
+
+
+@get("/usage", sync_to_thread=True)
+def usage(
+    request: AnyRequest, asked: Asked, by: StackBy = "model", measure: trend.Measure = "cost"
+) -> Response[str]:
+    with visiting(request) as visit:
+        db, now = visit.db, clock.now()
+        chosen = trend.closed(db, asked.filter(visit, visit.totals, USUAL_PERIOD), now)
+        unit = trend.unit_for(db, chosen)
+        found = series(db, chosen, unit, by, trend.STACKS)
+        before = trend.period_before(chosen, now)
+        name = partial(name_of, visit, by)
+        slots = trend.slots(found.steps, unit, chosen, Address(request), "/usage")
+        return page(
+            request,
+            visit,
+            "usage.html",
+            **filter_bar(visit, asked, chosen, USUAL_PERIOD, visit.totals),
+            by=by,
+            measure=measure,
+            unit=unit,
+            name=name,
+            tone=trend.tone,
+            unnamed=UNNAMED,
+            series=found,
+            most=limits.TOP_ROWS,
+            before=totals(db, before) if before else None,
+            chart=trend.chart(
+                found, slots, measure, name, trend.steps_before(db, chosen, found.steps, measure)
+            ),
+            why=present.why_of(visit, chosen, asked.filter(visit, visit.sessions, USUAL_PERIOD)),
+            subscribers=SUBSCRIBERS,
+        )

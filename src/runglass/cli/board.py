@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -13,13 +13,11 @@ from runglass.cli.output import Column
 from runglass.home import Home
 from runglass.live import words
 from runglass.live.model import Board, Card
+from runglass.pricing.money import units
 from runglass.reports.runs import run_row
 from runglass.reports.words import duration, percent, tokens
 from runglass.runs.model import OPEN
 from runglass.store.runs import StoredRun
-
-if TYPE_CHECKING:
-    from runglass.forecast.outlook import Forecast
 
 COLUMNS = (
     Column("Run", spare=2),
@@ -119,15 +117,12 @@ def footer(board: Board) -> list[str]:
 def card_json(card: Card) -> dict[str, Any]:
     """The fields of `runs --json`, and what only the live view has."""
     run = card.run
-    stored = StoredRun(
-        run, card.session, card.member, card.project, card.tokens, card.tokens, None, False, False
-    )
-    forecast: Forecast | None = card.forecast
-    return msgspec.structs.asdict(run_row(stored)) | {
-        "cost_usd": card.cost_usd,
-        "lower_bound": card.lower_bound,
-        "unpriced": card.unpriced,
-        "forecast": forecast,
+    cost = None if card.cost_usd is None else units(card.cost_usd)
+    spend = (run.responses or card.tokens, card.tokens, cost, card.unpriced, card.lower_bound)
+    return msgspec.structs.asdict(
+        run_row(StoredRun(run, card.session, card.member, card.project, *spend))
+    ) | {
+        "forecast": card.forecast,
         "activity": run.activity if run.state == "running" else None,
         "waiting_for": run.waits[-1].reason if run.state == "waiting" else None,
         "stuck": run.stuck if run.state == "running" else None,

@@ -77,7 +77,8 @@ def card(
     run, stored, forecast = found.run, sessions.get(db, found.session), None
     if stored and forecasts and run.state == "running":
         forecast = forecasts.of(stored, run, now)
-        usual_ms = forecasts.usual_ms(run.step.command) if run.step and run.step.command else None
+        command = run.step.command if run.step else None
+        usual_ms = forecasts.usual_ms(command, found.member) if command else None
         run = replace(run, stuck=stalled(run, now, usual_ms, bool(forecast and forecast.overdue)))
     if prices and run.model and run.context_window is None:
         window = prices.context_window(run.model)

@@ -35,24 +35,29 @@ def derive_runs(facts: Facts, previous: Run | None = None) -> list[RunFacts]:
 
 
 def _timeline(facts: Facts) -> list[Event | Work]:
-    """Within one millisecond: the end of an earlier turn, a prompt, work, and then all else."""
+    """Within one millisecond: what is left of an earlier turn, a prompt, work, and then all else."""
     prompts = [event for event in facts.events if event.kind == "prompt"]
+    rest: list[Event | Work] = [request for request in facts.requests if request.purpose != "side"]
+    rest += facts.tools
+    rest += [event for event in facts.events if event.kind != "prompt"]
+    rest += [_interrupt(call) for call in facts.tools if call.interrupted and call.subagent is None]
     starts = {prompt.at: prompt.prompt_id for prompt in prompts}
-    before: list[Event] = []
-    after: list[Event] = []
-    for event in facts.events:
-        if event.kind != "prompt":
-            tied = event.kind in _ENDS and event.at in starts
-            earlier = tied and (event.prompt_id is None or event.prompt_id != starts[event.at])
-            (before if earlier else after).append(event)
-    after += [
-        Event(call.key, call.ended_at or call.at, "interrupt", call.hook, call.prompt_id, tool=call.name)
-        for call in facts.tools
-        if call.interrupted and call.subagent is None
-    ]
-    requests = [request for request in facts.requests if request.purpose != "side"]
-    everything: list[Event | Work] = [*before, *prompts, *requests, *facts.tools, *after]
-    return sorted(everything, key=attrgetter("at"))
+    earlier = [fact for fact in rest if fact.at in starts and _precedes(fact, starts[fact.at])]
+    if moved := set(map(id, earlier)):
+        rest = [fact for fact in rest if id(fact) not in moved]
+    return sorted([*earlier, *prompts, *rest], key=attrgetter("at"))
+
+
+def _precedes(fact: Event | Work, prompt_id: str | None) -> bool:
+    if fact.prompt_id and prompt_id:
+        return fact.prompt_id != prompt_id
+    return isinstance(fact, Event) and fact.kind in _ENDS
+
+
+def _interrupt(call: ToolCall) -> Event:
+    """The interrupt that a call's end shows. `count` leads back to its start."""
+    at = max(call.at, call.ended_at or 0)
+    return Event(call.key, at, "interrupt", call.hook, call.prompt_id, count=at - call.at)
 
 
 class _Machine:
@@ -62,7 +67,8 @@ class _Machine:
         self.front: Draft | None = None  # The run that has the main thread, or had it last.
         self.held: list[Draft] = []
         self.break_at = 0
-        # The run of each prompt id since the one before the break. None: it is out of reach.
+        self.since_break: list[Draft] = []
+        # The run of each prompt id since the break before the last. None: it is out of reach.
         self.turns: dict[str, Draft | None] = dict.fromkeys(previous.prompt_ids if previous else ())
         self.owners: dict[str, Draft] = {}
         # A turn's work can overtake the hook of its prompt, which is then taken early.
@@ -86,16 +92,22 @@ class _Machine:
                 run.cease("stop" if state == "finished" else "silence", at)
         borrowed = prompt_id in self.turns
         run = Draft(key, at, beside=bool(self._open()))
-        if prompt_id and not borrowed and prompt_id not in self.seeds:
-            run.seed = prompt_id
-            self.seeds.add(prompt_id)
+        if prompt_id and not borrowed:
+            self._name(run, prompt_id)
         if not run.beside:
-            self.break_at, self.owners = at, {}
-            if self.drafts:
-                self.turns = dict.fromkeys(self.drafts[-1].prompt_ids, self.drafts[-1])
+            if self.since_break:
+                self.turns = {turn: each for each in self.since_break for turn in each.prompt_ids}
+            self.break_at, self.owners, self.since_break = at, {}, []
+        self.since_break.append(run)
         run.borrowed_id = borrowed
         self.drafts.append(run)
         return self._lead(run, prompt_id)
+
+    def _name(self, run: Draft, prompt_id: str) -> None:
+        """Both witnesses know a prompt id, so a run's id is the same whichever of them comes first."""
+        if prompt_id not in self.seeds:
+            self.seeds.add(prompt_id)
+            run.seed = prompt_id
 
     def _lead(self, run: Draft, prompt_id: str | None) -> Draft:
         """Gives a run the main thread, for a turn with this id."""
@@ -142,9 +154,11 @@ class _Machine:
             return run
         run = self.front
         if run and not (event.prompt_id and run.prompt_ids) and run.prompted and self._opens(run, event):
-            if event.prompt_id:
+            if event.prompt_id and event.prompt_id not in self.turns:
                 self.turns[event.prompt_id] = run
                 run.prompt_ids.append(event.prompt_id)
+                if event.hook:
+                    self._name(run, event.prompt_id)
             return run
         return None
 
@@ -273,14 +287,17 @@ class _Machine:
             return run if in_reach else None
         if event.prompt_id is None or event.prompt_id in self.turns:
             return self.front
+        if prompted := self._overtaken(event.at, event.prompt_id):
+            return prompted
         # A queued message that is answered without tools shows in hooks only by its end.
-        if event.prompt_id in self.prompts or (event.hook and event.kind != "interrupt"):
+        just_begun = self.working and event.at - self.working.started_at <= limits.END_SKEW_MS
+        if event.hook and event.kind != "interrupt" and not (just_begun and self.turns):
             return self._unprompted(event.at, event.prompt_id, event.key)
         return self.front if self.front and not self.front.prompt_ids else None
 
     def _end(self, event: Event, sign: Sign) -> Draft | None:
         run = self._addressee(event)
-        if run is None:
+        if run is None or (sign == "interrupt" and event.at - (event.count or 0) < run.started_at):
             return None
         if event.detail == "likely":
             run.answered_at = event.at

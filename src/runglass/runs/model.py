@@ -96,7 +96,7 @@ class Run(Struct, omit_defaults=True):
 
     # What deriving the next runs needs, without reading this one's facts again.
     beside: bool = False  # It began while an earlier run was open, so deriving cannot restart here.
-    prompt_ids: list[str] = []
+    prompt_ids: list[str] = []  # Of its turns, and those of the runs that it began beside.
     tasks: dict[str, bool] = {}  # The session's unfinished task list: each id, and whether it is done.
 
 

@@ -26,6 +26,7 @@ _ACTIVITIES: dict[str | None, Activity] = {
 
 def summarise(draft: Draft, session: Session, previous: Run | None) -> Run:
     name = f"{session.agent}\n{session.id}\n{draft.seed}".encode(errors="replace")
+    beside = previous.prompt_ids if previous and draft.beside else []
     run = Run(
         id=blake2b(name, digest_size=8).hexdigest(),
         agent=session.agent,
@@ -40,7 +41,7 @@ def summarise(draft: Draft, session: Session, previous: Run | None) -> Run:
         tool_calls=len(draft.tools),
         branch=previous.branch if previous else None,
         beside=draft.beside,
-        prompt_ids=draft.prompt_ids,
+        prompt_ids=[*beside, *draft.prompt_ids][-limits.MAX_OPEN_CALLS :],
     )
     _count(run, draft)
     _plan(run, draft, previous)

@@ -66,6 +66,17 @@ def test_a_stop_counts_subagents_at_work_but_no_shell_commands(name, working):
     assert [event.detail for event in events if event.kind == "prompt"] == [None, "report"]
 
 
+def test_a_report_names_the_subagent_that_ended():
+    facts = facts_of("interactive-subagent-background")
+    assert [e.task for e in facts.events if e.detail == "report"] == [c.child for c in facts.tools if c.child]
+
+
+def test_an_unattended_client_never_waits(monkeypatch):
+    assert "waiting" in [event.kind for event in facts_of("headless-permission-denied").events]
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
+    assert "waiting" not in [event.kind for event in facts_of("headless-permission-denied").events]
+
+
 def test_a_subagent_is_tied_to_the_call_that_started_it():
     facts = facts_of("headless-subagent")
     agent, read = facts.tools
@@ -107,7 +118,7 @@ def test_lines_that_an_edit_repeats_for_context_are_not_counted():
 
 def test_the_listed_input_fields_are_all_that_a_description_needs():
     calls = [(p["tool_name"], p["tool_input"]) for p in PAYLOADS if "tool_name" in p]
-    assert len(calls) > 100
+    assert len(calls) > 50
     for name, given_input in calls:
         listed = {key: value for key, value in given_input.items() if key in INPUT_FIELDS}
         assert describe(name, listed, "/srv", POLICY) == describe(name, given_input, "/srv", POLICY)

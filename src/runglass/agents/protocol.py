@@ -1,4 +1,7 @@
-"""The modules of an agent's folder. Each is imported only by the work that needs it."""
+"""The modules of an agent's folder. Each is imported only by the work that needs it.
+
+A `status.py` is optional; `runglass.agents.status` says what it holds.
+"""
 
 from collections.abc import Collection, Iterator
 from importlib import import_module

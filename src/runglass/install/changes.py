@@ -84,6 +84,13 @@ def installing(agent: str, scope: Scope, file: Path, config: Config) -> Change:
     return Change(place, document, entries.with_hooks(settings.REQUIRED | document.value, wanted, place.had))
 
 
+def noting(change: Change, table: str) -> Change:
+    """Notes anew how a table stands, before we first touch it. That can be long after the first `setup`."""
+    others = [key for key in change.place.had if key.partition(".")[0] != table]
+    now = [key for key in entries.keys_of(change.document.value) if key.partition(".")[0] == table]
+    return change._replace(place=replace(change.place, had=others + now))
+
+
 def removing(agent: str, scope: Scope, file: Path) -> Change:
     document = read(agent, file)
     place = places.recall(file) or _place(agent, scope, document)
@@ -93,7 +100,7 @@ def removing(agent: str, scope: Scope, file: Path) -> Change:
         else document.value
     )
     inherited = scope == "local" and "statusLine" not in place.had
-    value = options.without_status_line(value, launcher.STATUS_LINE, inherited)
+    value = options.without_status_line(value, launcher.STATUS_LINE, place.had, inherited)
     value = options.without_exporter(value, place.had)
     if "hooks" not in value:
         ours = protocol.settings(agent).REQUIRED.keys() - place.had

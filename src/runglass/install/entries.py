@@ -65,5 +65,5 @@ def with_hooks(settings: Json, wanted: dict[str, Json], had: list[str]) -> Json:
 
 def keys_of(settings: Json) -> list[str]:
     """The keys of the two upper levels, such as `hooks` and `hooks.Stop`."""
-    below = [f"{key}.{inner}" for key in ("hooks", "env") for inner in settings.get(key, {})]
-    return [*settings, *below]
+    tables = [key for key in ("hooks", "env", "statusLine") if isinstance(settings.get(key), dict)]
+    return [*settings, *(f"{key}.{inner}" for key in tables for inner in settings[key])]

@@ -80,6 +80,8 @@ def _with_options(home: Home, config: Config, wish: Wish, change: Change, notes:
             raise change.document.refusal('"statusLine" must be an object')
         wider = ("project", "global") if wish.scope == "local" else ()
         inherited = [changes.read(_CLAUDE, changes.file_of(_CLAUDE, s, wish.project)).value for s in wider]
+        if not options.has_status_line(value, launcher.STATUS_LINE):
+            change = changes.noting(change, "statusLine")
         value = options.with_status_line(value, inherited, launcher.STATUS_LINE)
     if options.has_exporter(value):
         value = with_our_exporter(home, config, value)
@@ -89,6 +91,7 @@ def _with_options(home: Home, config: Config, wish: Wish, change: Change, notes:
             " Totals are still completed from each session's own count when it ends."
         )
     elif wish.otel:
+        change = changes.noting(change, "env")
         value = with_our_exporter(home, config, value)
     return change._replace(value=value)
 

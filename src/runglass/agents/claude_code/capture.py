@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from runglass import limits
 from runglass.agents.claude_code.tools import describe, describe_result
 from runglass.capture.fields import keep, path, prompt_fields
 
@@ -53,6 +54,9 @@ def capture(payload: dict[str, Any], policy: Policy) -> dict[str, Any] | None:
         prompt = payload.get("prompt")
         if isinstance(prompt, str) and prompt.lstrip().startswith(REPORT):
             event["report"] = True  # Nobody typed it, and it quotes commands and replies.
+            task = prompt.partition("<task-id>")[2][: limits.MAX_NAME_CHARS].partition("</task-id>")[0]
+            if task.isascii() and task.replace("-", "").replace("_", "").isalnum():
+                event["task_id"] = task
         else:
             event.update(prompt_fields(prompt, policy))
     if tool := event.get("tool_name"):
@@ -60,7 +64,7 @@ def capture(payload: dict[str, Any], policy: Policy) -> dict[str, Any] | None:
         event["tool_call"] = describe(tool, given if isinstance(given, dict) else {}, folder, policy)
         event["tool_call"].update(describe_result(tool, payload.get("tool_response")))
     record = {"event": event, "folder": folder, "transcript": path(payload.get("transcript_path"))}
-    if name in ("SessionStart", "UserPromptSubmit", "PermissionRequest"):
+    if name in ("SessionStart", "UserPromptSubmit", "PermissionRequest", "Notification"):
         record.update(_client())
     return record
 

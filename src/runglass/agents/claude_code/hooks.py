@@ -53,7 +53,8 @@ def _tool_call(record: Record) -> ToolCall:
 def _events(record: Record) -> list[Event]:
     event = record["event"]
     meaning = _meaning(record)
-    if meaning is None:
+    # `-p` asks for permission too, and refuses at once.
+    if meaning is None or (meaning["kind"] == "waiting" and record.get("client", {}).get("unattended")):
         return []
     found = event_of(
         record,
@@ -71,12 +72,10 @@ def _events(record: Record) -> list[Event]:
 def _meaning(record: Record) -> dict[str, Any] | None:
     event = record["event"]
     name = event["hook_event_name"]
+    if name == "UserPromptSubmit" and event.get("report"):
+        return {"kind": "prompt", "detail": "report", "task": event.get("task_id")}
     if name == "UserPromptSubmit":
-        return {
-            "kind": "prompt",
-            "prompt": prompt_of(record),
-            "detail": "report" if event.get("report") else None,
-        }
+        return {"kind": "prompt", "prompt": prompt_of(record)}
     if name == "Stop":
         tasks = event.get("background_tasks", [])
         working = [

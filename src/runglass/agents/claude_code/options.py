@@ -14,6 +14,8 @@ Json = dict[str, Any]
 # The user's own command gets the same input, and prints first.
 _BEFORE_THEIRS = "input=$(cat); own=$(printf '%s\\n' \"$input\" | sh -c "
 _AFTER_THEIRS = '); [ -z "$own" ] || printf \'%s\\n\' "$own"; printf \'%s\\n\' "$input" | '
+# Without an interval, the client draws the line again only when a message arrives.
+_REFRESH = {"refreshInterval": 2}
 _QUIETLY = " 2>/dev/null || true"
 
 _HEADERS = "OTEL_EXPORTER_OTLP_LOGS_HEADERS"
@@ -51,17 +53,16 @@ def with_status_line(settings: Json, inherited: list[Json], ours: str) -> Json:
     source = next((each for each in [settings, *inherited] if _status_command(each)), {})
     theirs = _their_status_command(source, ours)
     command = (_BEFORE_THEIRS + shlex.quote(theirs) + _AFTER_THEIRS if theirs else "") + ours + _QUIETLY
-    return {
-        **settings,
-        "statusLine": {"type": "command"} | source.get("statusLine", {}) | {"command": command},
-    }
+    line = {"type": "command"} | source.get("statusLine", {}) | {"command": command}
+    return {**settings, "statusLine": line | _REFRESH | line}
 
 
-def without_status_line(settings: Json, ours: str, was_inherited: bool) -> Json:
+def without_status_line(settings: Json, ours: str, had: list[str], was_inherited: bool) -> Json:
     if not has_status_line(settings, ours):
         return settings
     if (theirs := _their_status_command(settings, ours)) and not was_inherited:
-        return {**settings, "statusLine": {**settings["statusLine"], "command": theirs}}
+        line = _without(settings["statusLine"], *(key for key in _REFRESH if f"statusLine.{key}" not in had))
+        return {**settings, "statusLine": line | {"command": theirs}}
     return _without(settings, "statusLine")
 
 

@@ -28,7 +28,8 @@ def meant(column: str, text: str, known: list[str]) -> list[str]:
     """The exact name; else in any case or as a glob; else a project's last parts, or part of a model or agent."""
     if text in known:
         return [text]
-    text = text.strip().lower()
+    if not (text := text.strip().lower()):
+        return []
     looser = {
         "project": "*/" + text.strip("/").removesuffix(".git"),
         "model": f"*{text}*",

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from runglass import clock
 from runglass.pricing.money import dollars
@@ -53,9 +54,10 @@ def presented(db: Database, found: Sequence[StoredRun], now: int) -> list[Stored
     listed = []
     for each in found:
         if each.run.state in OPEN:
-            each = each._replace(run=present(each.run, now))
-            if each.run.state in OPEN and each.session in silent:
-                each.run.state = "unknown"
+            run = each.run
+            if each.session in silent and present(run, now).state in OPEN:
+                run = replace(run, lapses_at=now, lapses_to="unknown")
+            each = each._replace(run=present(run, now))
         listed.append(each)
     return listed
 

@@ -1,7 +1,6 @@
 """Sessions: sorted, paged and searched. A filter chooses sessions; each is then shown whole."""
 
 from bisect import bisect_left
-from os.path import commonprefix
 from typing import Literal
 
 from msgspec import Struct
@@ -114,8 +113,10 @@ def short_ids(db: Database, session_ids: list[str], least: int) -> list[str]:
     for session_id in session_ids:
         place = bisect_left(known, session_id.lower())
         neighbours = known[max(place - 1, 0) : place] + known[place + 1 : place + 2]
-        shared = max((len(commonprefix([session_id.lower(), other])) for other in neighbours), default=0)
-        shortened.append(session_id[: max(least, shared + 1)])
+        length = least
+        while length < len(session_id) and any(n.startswith(session_id[:length].lower()) for n in neighbours):
+            length += 1
+        shortened.append(session_id[:length])
     return shortened
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
@@ -11,7 +12,8 @@ from msgspec import Struct
 from runglass.reports.words import plain
 
 # A spreadsheet computes a cell that starts so, also after blanks and in the wide forms of East Asian text.
-_FORMULA = tuple("=+-@＝＋－＠")
+# Where the list separator is a semicolon, a cell starts after each of those too.
+_FORMULA = re.compile(r'(^|;)(?=[ "]*[=+\-@＝＋－＠])')
 
 
 def cell(value: object) -> str:
@@ -25,8 +27,7 @@ def cell(value: object) -> str:
         value = " ".join(value)
     elif isinstance(value, list | tuple | dict | Struct):
         value = msgspec.json.encode(value).decode()
-    text = plain(str(value))
-    return "'" + text if text.lstrip().startswith(_FORMULA) else text
+    return _FORMULA.sub(r"\1'", plain(str(value)))
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:

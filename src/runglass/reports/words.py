@@ -33,7 +33,7 @@ def duration(seconds: float | None) -> str:
     if seconds is None:
         return UNKNOWN
     if seconds < 9.95:
-        return f"{seconds:.1f}s" if seconds else "0s"
+        return f"{seconds:.1f}s" if seconds >= 0.05 else "<0.1s" if seconds else "0s"
     minutes, rest = divmod(round(seconds), 60)
     if minutes < 60:
         return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"

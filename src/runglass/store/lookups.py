@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from runglass.store.database import Database
-from runglass.store.rollups import DAY_MS, RUNS, SPANS, SPEND
+from runglass.store.rollups import DAY_MS, RUNS, SPEND
 from runglass.store.selection import Selection, storable
 
 HOUR_MS = 3_600_000
@@ -15,7 +15,7 @@ def names(db: Database, column: str, members: tuple[int, ...] | None) -> list[st
     found = set()
     for table in (SPEND, RUNS):
         if column not in table.daily:
-            sql = f"SELECT DISTINCT {column} FROM {table.name}_rollup t WHERE span = {SPANS[0]} AND {where}"
+            sql = f"SELECT DISTINCT {column} FROM {table.name}_rollup t WHERE span = {table.spans[0]} AND {where}"
             found.update(name for (name,) in db.rows(sql, parameters))
     return sorted(found - {""})
 

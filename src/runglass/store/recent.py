@@ -1,7 +1,7 @@
 """The runs that the live views ask for beside the open ones."""
 
 from runglass.store.database import Database
-from runglass.store.runs import StoredRun, _read
+from runglass.store.runs import StoredRun, read_runs
 from runglass.store.selection import Selection, storable
 
 
@@ -12,11 +12,13 @@ def latest_ended(db: Database, members: tuple[int, ...] | None, since: int, limi
         where = "r.member IN (SELECT DISTINCT member FROM summaries WHERE last_at >= ?)"
         parameters = [since]
     rest = f"runs r WHERE ended_at >= ? AND {where} ORDER BY ended_at DESC, session DESC LIMIT ?"
-    return _read(db, rest, (since, *parameters, limit))
+    return read_runs(db, rest, (since, *parameters, limit))
 
 
 def runs_named(db: Database, member: int, start: str) -> list[StoredRun]:
     """Up to two runs whose id starts so."""
     if not storable(start):
         return []
-    return _read(db, "runs r WHERE member = ? AND SUBSTR(id, 1, ?) = ? LIMIT 2", (member, len(start), start))
+    return read_runs(
+        db, "runs r WHERE member = ? AND SUBSTR(id, 1, ?) = ? LIMIT 2", (member, len(start), start)
+    )

@@ -23,10 +23,9 @@ class Table(NamedTuple):
     measures: tuple[str, ...]  # The first is a count that no row has at 0.
     keys: tuple[str, ...] = ()  # The columns that its rollup keeps. Without any, it has no rollup.
     daily: tuple[str, ...] = ()  # Those that only the rollup's days keep: they would multiply its months.
+    spans: tuple[int, ...] = (32, 1)  # In days, longest first. Each is a multiple of the next.
 
 
-# In days, longest first. Each is a multiple of the next.
-SPANS = (32, 1)
 _WHERE = ("member", "project", "agent", "branch", "model")
 
 SPEND = Table(
@@ -53,9 +52,8 @@ TOOLS = Table(
     (*_WHERE, "name", "command_class"),
     ("branch", "model"),
 )
-FILES = Table(
-    "files", ("path",), ("uses", "edits", "added", "removed"), (*_WHERE, "path"), ("branch", "model")
-)
+# A day has nearly as many files as its runs have, so days would only copy the detail.
+FILES = Table("files", ("path",), ("uses", "edits", "added", "removed"), (*_WHERE[:3], "path"), spans=(32,))
 WAITS = Table("waits", ("reason",), ("waits", "waiting_ms"))
 
 
@@ -73,7 +71,7 @@ def _rolling(table: Table, sign: int, where: str) -> str:
     return (
         f"INSERT INTO {table.name}_rollup ({keys}, {', '.join(table.measures)})"
         f" SELECT {groups}, {', '.join(f'{sign} * SUM({m})' for m in table.measures)} FROM {table.name}"
-        f" CROSS JOIN ({' UNION ALL '.join(f'SELECT {span} AS span' for span in SPANS)}) AS spans"
+        f" CROSS JOIN ({' UNION ALL '.join(f'SELECT {span} AS span' for span in table.spans)}) AS spans"
         f" WHERE {where} GROUP BY {groups} ON CONFLICT ({keys}) DO UPDATE SET "
         + ", ".join(f"{m} = {table.name}_rollup.{m} + excluded.{m}" for m in table.measures)
     )
@@ -146,13 +144,9 @@ def sums(
     """
     grouped = [Key(key, f"t.{key}") if isinstance(key, str) else key for key in keys]
     needed = {key.column for key in grouped} | {column for column, _ in selection.chosen()}
-    spans = (
-        ()
-        if not table.keys or needed - set(table.keys)
-        else SPANS[-1:]
-        if needed & set(table.daily)
-        else SPANS
-    )
+    spans = table.spans if table.keys and needed <= set(table.keys) else ()
+    if needed & set(table.daily):
+        spans = spans[-1:]
     pieces = [
         (step, *piece)
         for step, (since, until) in enumerate([selection.period] if periods is None else periods)

@@ -26,7 +26,7 @@ class StoredRun(NamedTuple):
     lower_bound: bool  # Some of its requests have no price, or no final token count.
 
 
-def _read(db: Database, rest: str, parameters: Sequence[Any]) -> list[StoredRun]:
+def read_runs(db: Database, rest: str, parameters: Sequence[Any]) -> list[StoredRun]:
     return [
         StoredRun(
             *(_decode(body), session, member, project or None, requests, tokens),
@@ -41,13 +41,13 @@ def _read(db: Database, rest: str, parameters: Sequence[Any]) -> list[StoredRun]
 def open_runs(db: Database, member: int | None = None, since: int = 0) -> list[StoredRun]:
     """Runs that no fact has ended and whose last fact is at `since` or later, oldest first."""
     where, parameters = Selection(members=None if member is None else (member,)).where("r")
-    found = _read(db, f"runs r WHERE ended_at IS NULL AND last_at >= ? AND {where}", (since, *parameters))
+    found = read_runs(db, f"runs r WHERE ended_at IS NULL AND last_at >= ? AND {where}", (since, *parameters))
     return sorted(found, key=lambda stored: (stored.run.started_at, stored.session))
 
 
 def runs_of(db: Database, stored: Stored, since: int = 0) -> list[StoredRun]:
     """A session's runs that are open or have a fact at `since` or later, oldest first."""
-    return _read(
+    return read_runs(
         db,
         "runs r WHERE session = ? AND (last_at >= ? OR ended_at >= ? OR ended_at IS NULL) ORDER BY at, n",
         (stored.id, since, since),
@@ -56,7 +56,7 @@ def runs_of(db: Database, stored: Stored, since: int = 0) -> list[StoredRun]:
 
 def ended_runs(db: Database, member: int, since: int) -> list[StoredRun]:
     """Runs that ended at `since` or later, in the order in which they ended."""
-    return _read(
+    return read_runs(
         db, "runs r WHERE member = ? AND ended_at >= ? ORDER BY ended_at, session, at", (member, since)
     )
 
@@ -65,7 +65,7 @@ def last_runs(db: Database, sessions: Sequence[int]) -> dict[int, StoredRun]:
     """The latest run of each of some sessions."""
     if not sessions:
         return {}
-    found = _read(
+    found = read_runs(
         db,
         "summaries s CROSS JOIN runs r WHERE r.session = s.session"
         " AND r.at = (SELECT MAX(at) FROM runs WHERE session = s.session)"
@@ -87,12 +87,12 @@ def chosen_runs(
     order = "cost DESC, at DESC" if first == "dearest" else "at DESC"
     where, parameters = _where(selection, "r")
     if limit is None:
-        return _read(db, f"runs r WHERE {where} ORDER BY {order}, session DESC, n DESC", parameters)
+        return read_runs(db, f"runs r WHERE {where} ORDER BY {order}, session DESC, n DESC", parameters)
     # The index alone finds the times of the best, and only their rows are read.
     best = db.rows(f"SELECT at FROM runs r WHERE {where} ORDER BY {order} LIMIT ?", (*parameters, limit))
     times = ", ".join(str(at) for (at,) in best) or "NULL"
     where, parameters = selection.where("r")
-    return _read(
+    return read_runs(
         db,
         f"runs r WHERE at IN ({times}) AND {where} ORDER BY {order}, session DESC, n DESC LIMIT ?",
         (*parameters, limit),
@@ -103,7 +103,7 @@ def chosen_open_runs(db: Database, selection: Selection) -> list[StoredRun]:
     where, parameters = selection.where("r")
     since, until = selection.period
     rest = f"runs r WHERE ended_at IS NULL AND last_at >= ? AND at + 0 >= ? AND at + 0 < ? AND {where}"
-    return _read(db, rest, (since, since, until, *parameters))
+    return read_runs(db, rest, (since, since, until, *parameters))
 
 
 def uncounted_runs(db: Database, selection: Selection) -> int:

@@ -180,14 +180,12 @@ CREATE TABLE files_rollup (
     member BIGINT NOT NULL,
     project TEXT NOT NULL,
     agent TEXT NOT NULL,
-    branch TEXT NOT NULL,
-    model TEXT NOT NULL,
     path TEXT NOT NULL,
     uses BIGINT NOT NULL,
     edits BIGINT NOT NULL,
     added BIGINT NOT NULL,
     removed BIGINT NOT NULL,
-    PRIMARY KEY (span, at, member, project, agent, branch, model, path)
+    PRIMARY KEY (span, at, member, project, agent, path)
 ) {clustered};
 CREATE INDEX files_emptied ON files_rollup (member) WHERE uses = 0;
 

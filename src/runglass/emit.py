@@ -45,7 +45,7 @@ def launched(config_file: str, data: str, python: str, *arguments: str) -> NoRet
 
 
 def run(config_file: str, data: str, python: str, *arguments: str) -> None:
-    at = time.time_ns() // 1_000_000
+    at = time.time_ns() // 1_000_000 - (limits.ASYNC_HOOK_PAUSE_MS if "--async" in arguments else 0)
     # Claude Code sends SIGTERM to running hooks when `-p` exits.
     _signal.signal(_signal.SIGTERM, _signal.SIG_IGN)
     _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))

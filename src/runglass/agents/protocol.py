@@ -76,7 +76,10 @@ class Finding(NamedTuple):
 
 
 class Settings(Protocol):
-    """`settings.py`: what `setup` writes, and where. Editing the file is `runglass.install`'s job."""
+    """`settings.py`: what `setup` writes, and where. Editing the file is `runglass.install`'s job.
+
+    Where the client does not wait for the hooks, the module also sets `ASYNC = True`.
+    """
 
     # The client's executable.
     PROGRAM: str

@@ -8,8 +8,8 @@ import os
 import sys
 from pathlib import Path
 
-from runglass.agents import AGENTS
-from runglass.agents.protocol import LAUNCHER
+from runglass import limits
+from runglass.agents import AGENTS, protocol
 from runglass.capture.policy import digest
 from runglass.home import Home, write_atomically
 from runglass.version import __version__
@@ -22,6 +22,7 @@ TEMPORARY = (
     " a status line. Install it for good, with `uv tool install` or `pipx install`."
 )
 
+_HEADING = "# Written by `runglass setup`, and kept up to date by every command."
 _PACKAGE = Path(__file__).parents[1]
 _START = "import sys;sys.path.append(sys.argv[1]);from runglass.emit import launched;launched(*sys.argv[2:])"
 
@@ -32,7 +33,8 @@ def folder() -> Path:
 
 def hook_command(agent: str) -> str:
     """Output would enter the model's context, and exit code 2 would block the prompt."""
-    return f"trap '' TERM; {SHELL} {LAUNCHER} --source {agent} >/dev/null 2>&1 || true"
+    pause = " --async" if getattr(protocol.settings(agent), "ASYNC", False) else ""
+    return f"trap '' TERM; {SHELL} {protocol.LAUNCHER}{pause} --source {agent} >/dev/null 2>&1 || true"
 
 
 def _sources() -> list[Path]:
@@ -45,7 +47,8 @@ def _sources() -> list[Path]:
 
 def _stamp() -> str:
     """Changes when runglass is upgraded, edited or moved."""
-    files = [(str(path), (state := path.stat()).st_mtime_ns, state.st_size) for path in _sources()]
+    states = {str(path): path.stat() for path in [*_sources(), Path(__file__)]}
+    files = [(path, state.st_mtime_ns, state.st_size) for path, state in states.items()]
     return digest(repr((__version__, sys.version, sys.executable, files)), b"")
 
 
@@ -92,11 +95,10 @@ def install() -> None:
     hook = [base, "-IS", "-c", _START, str(copy), str(usual.config_file), str(usual.data), python]
     status = shlex.join([python, "-I", "-m", "runglass", "statusline"]) if python else "true"
     write_atomically(folder() / "python", os.fsencode(python))
-    for name, command in {"statusline": status, "emit": shlex.join(hook)}.items():
-        script = (
-            f'# Written by `runglass setup`, and kept up to date by every command.\nexec {command} "$@"\n'
-        )
-        write_atomically(folder() / name, os.fsencode(script))
+    pause = f'[ "$1" != --async ] || command -p sleep {limits.ASYNC_HOOK_PAUSE_MS / 1000}'
+    scripts = {"statusline": f"exec {status}", "emit": f'{pause}\nexec {shlex.join(hook)} "$@"'}
+    for name, script in scripts.items():
+        write_atomically(folder() / name, os.fsencode(f"{_HEADING}\n{script}\n"))
     # The copy before this one stays: a hook may be running from it.
     _delete([old for old in folder().glob("hook-*") if old != copy and old.name not in previous])
 

@@ -8,6 +8,9 @@ STDIN_QUIET_S = 0.2
 STDIN_DEADLINE_S = 3.0
 # And it ends after this long whatever it is doing, such as waiting for a disk that hangs.
 EMIT_DEADLINE_S = 60
+# An asynchronous hook waits this long before it starts Python, which would otherwise compete with the client
+# for the processor just while it runs a quick tool and sends its next request. See benchmarks/hook_delay.py.
+ASYNC_HOOK_PAUSE_MS = 20
 # The timeouts in an agent's settings. SessionEnd's is long, since the client otherwise allows only 1.5 s.
 HOOK_TIMEOUT_S = 5
 SESSION_END_TIMEOUT_S = 30

@@ -15,6 +15,7 @@ from runglass.agents.protocol import Finding, Scope
 PROGRAM = "claude"
 REQUIRED: dict[str, Any] = {}
 COMMENTS = False
+ASYNC = True
 
 EVENTS = (
     "SessionStart",
@@ -58,7 +59,7 @@ def entries(command: str, scope: Scope, wanted: Collection[str]) -> dict[str, di
         asked = {name.strip().lower() for name in wanted}
         events += ["Interrupt", *(event for event in _ON_REQUEST.split() if event.lower() in asked)]
     timeouts = {"SessionEnd": limits.SESSION_END_TIMEOUT_S}
-    hook = {"type": "command", "command": command, "async": True}
+    hook = {"type": "command", "command": command, "async": ASYNC}
     return {
         event: {"hooks": [{**hook, "timeout": timeouts.get(event, limits.HOOK_TIMEOUT_S)}]}
         for event in events

@@ -16,7 +16,7 @@ from runglass.capture import spool
 from runglass.capture.choices import load_choices
 from runglass.capture.launch import wake_collector
 from runglass.capture.payload import Refused, read_payload
-from runglass.capture.policy import Policy, secret
+from runglass.capture.policy import policy_in
 from runglass.errors import shielded
 
 TYPE_CHECKING = False
@@ -76,8 +76,7 @@ def record_of(
 ) -> dict[str, Any] | None:
     if agent not in AGENTS:
         raise Refused("payloads-of-an-unknown-source")
-    keys = (secret(os.path.join(data, name)) for name in ("commands.key", "names.key"))
-    policy = Policy(choices["prompts"], choices["minimal"], *keys)
+    policy = policy_in(data, choices["prompts"], choices["minimal"])
     kept = __import__(f"runglass.agents.{agent}.capture", fromlist=["capture"]).capture(payload, policy)
     if kept is None:
         return None

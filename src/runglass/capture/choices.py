@@ -31,7 +31,7 @@ def load_choices(config_file: str, data: str) -> dict[str, Any]:
         config = _content(config_file)
     except OSError:
         return _UNREADABLE
-    cache, version = os.path.join(data, "hook-choices.json"), digest(repr(config), b"")
+    cache, version = os.path.join(data, "hook-choices.json"), digest(repr((config, __file__)), b"")
     choices = from_json(_content(cache))
     if choices is None or choices.get("of") != version:
         choices = {**_parse(config), "of": version}

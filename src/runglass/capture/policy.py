@@ -10,9 +10,10 @@ def secret(path: str) -> bytes:
     """The key in a private file, made on first use. Of two processes that race, the first wins."""
     if not os.path.exists(path):
         draft = f"{path}.{os.urandom(4).hex()}"
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-            file.write(os.urandom(32))
+        file = os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600)
         try:
+            with open(file, "wb") as key:
+                key.write(os.urandom(32))
             os.link(draft, path)
         except FileExistsError:
             pass
@@ -71,3 +72,9 @@ class Policy:
             if path.startswith(root) and len(root) > 1:
                 return self.name(path[len(root) :].replace("\\", "/"))
         return self.name(path.replace("\\", "/").rpartition("/")[2])
+
+
+def policy_in(data: str, prompts: bool, minimal: bool) -> Policy:
+    """The policy with the keys of a data folder."""
+    command_key, name_key = (secret(os.path.join(data, name)) for name in ("commands.key", "names.key"))
+    return Policy(prompts, minimal, command_key, name_key)

@@ -77,4 +77,8 @@ def _launcher_check() -> Check:
     if not arrived:
         detail = f"A trial event through {launcher.folder() / 'emit'} did not arrive."
         return Check("Launcher", False, detail, "Run `runglass setup`.")
+    if not launcher.is_current():
+        return Check(
+            "Launcher", False, f"{launcher.folder()} is from another version.", "Run `runglass setup`."
+        )
     return Check("Launcher", True, "A trial event arrived.")

@@ -4,6 +4,7 @@ It runs a compiled copy of the hook's few modules on the base interpreter. So ho
 the environment is upgraded, moved or, as with `uvx`, thrown away, and they need no writable bytecode cache.
 """
 
+import contextlib
 import os
 import sys
 from pathlib import Path
@@ -28,7 +29,7 @@ _START = "import sys;sys.path.append(sys.argv[1]);from runglass.emit import laun
 
 
 def folder() -> Path:
-    return Path.home() / ".runglass"
+    return Path(os.path.expanduser("~/.runglass"))
 
 
 def hook_command(agent: str) -> str:
@@ -49,7 +50,7 @@ def _stamp() -> str:
     """Changes when runglass is upgraded, edited or moved."""
     states = {str(path): path.stat() for path in [*_sources(), Path(__file__)]}
     files = [(path, state.st_mtime_ns, state.st_size) for path, state in states.items()]
-    return digest(repr((__version__, sys.version, sys.executable, files)), b"")
+    return digest(repr((__version__, sys.version, sys.prefix, sys.base_prefix, files)), b"")
 
 
 def is_temporary(environment: Path) -> bool:
@@ -72,8 +73,10 @@ def is_current() -> bool:
 
 def refresh(home: Home) -> None:
     """Mends a launcher that has gone stale. Where `setup` has not run, it does nothing."""
-    if (folder() / "emit").exists() and not is_current() and os.access(folder(), os.W_OK):
-        install()
+    # A home that is full or read-only must not stop the command. `doctor` reports the stale launcher.
+    with contextlib.suppress(OSError):
+        if (folder() / "emit").exists() and not is_current():
+            install()
 
 
 def collector_python() -> str:

@@ -10,7 +10,7 @@ import sys
 import time
 
 from runglass import limits
-from runglass.errors import shielded
+from runglass.errors import UserError, shielded
 from runglass.live import snapshot
 
 TYPE_CHECKING = False
@@ -27,12 +27,22 @@ def main(arguments: list[str]) -> NoReturn:
 
         run()
     # Claude Code blanks the line of a command that fails, and a prompt is no place for a traceback.
-    text = "runglass: run `runglass doctor`"
-    with shielded():
-        text = line()
-    with shielded():
-        os.write(1, f"{text}\n".encode(sys.stdout.encoding, "replace"))
+    with shielded(), shielded(_explain):
+        _print(line())
     os._exit(0)
+
+
+def _print(text: str) -> None:
+    os.write(1, f"{text}\n".encode(sys.stdout.encoding, "replace"))
+
+
+def _explain(error: Exception) -> None:
+    from runglass.reports.words import plain
+
+    cause = (
+        plain(str(error)) if isinstance(error, UserError) else f"{type(error).__name__}; see runglass doctor"
+    )
+    _print(f"runglass: {cause}")
 
 
 def line() -> str:

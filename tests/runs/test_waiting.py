@@ -81,3 +81,8 @@ def test_a_background_subagent_can_need_the_user_after_the_stop():
 def test_an_unattended_session_never_waits():
     run = Story(client=Client(START, unattended=True)).prompt(0).tool(1).asks(1).run()
     assert (run.state, run.waits) == ("running", [])
+
+
+def test_resuming_a_session_unattended_leaves_its_earlier_waits():
+    story = Story(client=Client(START + 99_000, unattended=True))
+    assert story.prompt(0).tool(1, 9).asks(1).stop(10).prompt(99).runs()[0].waiting_ms == 8000

@@ -62,7 +62,11 @@ def budget_crossing(budget: Budget) -> Crossing | None:
     if used < round(allowed * limits.WARN_AT):
         return None
     over = used > allowed
-    fields = {"period": budget.period, "budget_usd": budget.budget_usd, "spent_usd": budget.spent_usd}
+    fields: dict[str, Any] = {
+        "period": budget.period,
+        "budget_usd": budget.budget_usd,
+        "spent_usd": budget.spent_usd,
+    }
     if budget.period == "run":
         fields["run_id"] = budget.key
     # A budget that is raised has new thresholds.

@@ -83,7 +83,8 @@ class _Round:
         for session, facts in announced.facts_between(self.db, self.place.seq, head, self.since):
             first_at = min((fact.at for fact in every(facts)), default=self.now)
             touched[session] = min(touched.get(session, first_at), max(first_at, self.since))
-            spending |= any(fact.at >= self.recent for fact in (*facts.requests, *facts.totals))
+            billed = [request.at for request in facts.requests] + [total.at for total in facts.totals]
+            spending |= max(billed, default=0) >= self.recent
             self._note_session_end(session, facts)
         pending = {key: session for key, session, _ in announced.pending(self.db)}
         for key, session in pending.items():

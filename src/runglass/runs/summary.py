@@ -5,7 +5,7 @@ from bisect import bisect_right
 from itertools import pairwise
 
 from runglass import limits
-from runglass.facts.model import Session, ToolCall
+from runglass.facts.model import Client, Facts, Session, ToolCall
 from runglass.runs.draft import Draft
 from runglass.runs.model import Activity, Run, Step
 from runglass.runs.plan import progress
@@ -37,7 +37,7 @@ def summarise(draft: Draft, session: Session, previous: Run | None) -> Run:
         prompt=draft.prompt,
         category=draft.prompt.category if draft.prompt else "other",
         hook=draft.hook,
-        waits=[] if session.client and session.client.unattended else waits_of(draft),
+        waits=[] if _unattended(draft, session.client) else waits_of(draft),
         tool_calls=len(draft.tools),
         branch=previous.branch if previous else None,
         beside=draft.beside,
@@ -62,7 +62,7 @@ def _count(run: Run, draft: Draft) -> None:
             run.effort = event.effort or run.effort
             run.branch = event.branch or run.branch
             run.context_window = event.context_window or run.context_window
-    run.compactions = _compactions(draft)
+    run.compactions = len(compaction_ends(draft))
     responses = [request for request in draft.requests if request.purpose == "turn"]
     run.responses = len(responses)
     # A side question's tool hooks name a subagent too, so those alone do not count.
@@ -77,16 +77,22 @@ def _count(run: Run, draft: Draft) -> None:
         run.context_tokens = None if latest.summed else latest.context
 
 
-def _compactions(draft: Draft) -> int:
-    """One compaction's end is reported up to three times. Time or work lies between two compactions."""
-    ends = [e.at for e in draft.events if e.kind == "compaction_end" and e.subagent is None]
+def compaction_ends(facts: Facts | Draft) -> list[int]:
+    """When the main thread's compactions ended. Each is reported up to three times, with no work between."""
+    ends = [e.at for e in facts.events if e.kind == "compaction_end" and e.subagent is None]
     if len(ends) < 2:
-        return len(ends)
-    work = sorted(fact.at for facts in (draft.tools, draft.requests) for fact in facts)
-    return 1 + sum(
-        later - end > limits.LATE_HOOK_MS or bisect_right(work, later) - bisect_right(work, end) > 1
+        return ends
+    work = sorted([call.at for call in facts.tools] + [request.at for request in facts.requests])
+    return ends[:1] + [
+        later
         for end, later in pairwise(ends)
-    )
+        if later - end > limits.LATE_HOOK_MS or bisect_right(work, later) - bisect_right(work, end) > 1
+    ]
+
+
+def _unattended(draft: Draft, client: Client | None) -> bool:
+    """A session knows only its latest client, which says nothing of the runs before it."""
+    return client is not None and client.unattended and (draft.open or draft.ended_at >= client.at)
 
 
 def _plan(run: Run, draft: Draft, previous: Run | None) -> None:

@@ -42,7 +42,7 @@ def say(text: str = "", **style: bool) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     if not encoding.lower().startswith("utf"):
         text = text.translate(_ASCII).encode(encoding, "replace").decode(encoding)
-    click.echo(click.style(text, **style) if style and not os.environ.get("NO_COLOR") else text)  # type: ignore[arg-type]
+    click.echo(click.style(text, **style) if style and not os.environ.get("NO_COLOR") else text)
 
 
 _ASCII = str.maketrans("─—…≥·", "--~>-")

@@ -24,12 +24,12 @@ def print_runs(runs: Sequence[RunRow], zone: tzinfo | None) -> None:
         [
             Column("Started"),
             Column("Run", spare=1),
-            Column("Project", least=10),
+            Column("Project", least=9),
             Column("State"),
             Column("Active", right=True),
-            Column("Tools", right=True, spare=2),
+            Column("Tools", right=True, spare=3),
             Column("Cost", right=True),
-            Column("Task", least=12, spare=3),
+            Column("Task", least=8, spare=2),
         ],
         [
             [

@@ -12,7 +12,7 @@ HOUR_MS = 3_600_000
 def names(db: Database, column: str, members: tuple[int, ...] | None) -> list[str]:
     """Every known project, branch, agent or model."""
     where, parameters = Selection(members=members).where("t")
-    found = set()
+    found: set[str] = set()
     for table in (SPEND, RUNS):
         if column not in table.daily:
             sql = f"SELECT DISTINCT {column} FROM {table.name}_rollup t WHERE span = {table.spans[0]} AND {where}"

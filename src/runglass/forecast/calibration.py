@@ -16,8 +16,8 @@ from runglass.forecast.prior import LEVELS, dot
 # How each quantile moves when the range widens.
 _WIDENING = [-1.0, -0.5, 0.0, 0.5, 1.0]
 # Step sizes, chosen on people left out of training.
-_SHIFT_RATE, _WIDTH_RATE, _RATE_RUNS = 0.002, 0.0004, 100
-_OFFSET_RATE, _OFFSET_RUNS = 0.3, 40
+_SHIFT_RATE, _WIDTH_RATE, _RATE_RUNS = 0.002, 0.0008, 100
+_OFFSET_RATE, _OFFSET_RUNS = 0.6, 80
 _REPEAT_RATE, _REPEAT_RUNS = 2.5, 10
 # Steps stop shrinking after this many, so that a change of habits or of model is still followed.
 _MEMORY_RUNS, _MEMORY_REPEATS = 400, 40

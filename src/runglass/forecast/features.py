@@ -5,6 +5,7 @@ from math import log, log1p, sqrt
 from statistics import median
 
 from runglass import limits
+from runglass.capture.prompts import CATEGORIES
 from runglass.forecast import lognormal
 from runglass.forecast.history import LIKENESSES, History, Latest, likenesses
 from runglass.forecast.progress import Progress
@@ -12,10 +13,6 @@ from runglass.forecast.trace import Step, Trace
 
 Features = dict[str, float]
 
-_CATEGORIES = (
-    *("plan_execution", "confirm", "git", "fix", "review", "test"),
-    *("refactor", "docs", "plan", "implement", "explain", "other"),
-)
 _WORKS = ("read", "edit", "search", "shell", "test", "build", "install", "git", "delegate", "plan", "other")
 _USUAL_THOUGHT = 1.8  # log1p of the seconds before a reply.
 _USUAL_PAUSE = 4.5  # log1p of the seconds between two runs of a session.
@@ -57,7 +54,7 @@ def at_start(trace: Trace, history: History) -> Features:
         "code": prompt.has_code,
         "images": prompt.images > 0,
         "slash": prompt.slash,
-        **{f"category_{category}": prompt.category == category for category in _CATEGORIES},
+        **{f"category_{category}": prompt.category == category for category in CATEGORIES},
     }
 
 

@@ -111,7 +111,8 @@ class History(Struct):
                 remember(self.commands, command, latest, limits.MAX_REMEMBERED_COMMANDS)
         length = log(max(ending.duration_s, 1))
         if not ending.finished:
-            length = lognormal.beyond(usual, self.spread, length)
+            alike = self.mean(likenesses(trace)["near"], 0, LIKENESSES["near"][0])
+            length = lognormal.beyond(usual + alike, self.spread, length)
         works = list(dict.fromkeys(step.work for step in reversed(trace.steps) if step.work))[::-1]
         done, total = next((step.plan for step in reversed(trace.steps) if step.kind == "plan"), (0, 0))
         last = Latest(
@@ -132,7 +133,8 @@ class History(Struct):
         for name, key in likenesses(trace).items():
             self._add(key, length - usual, LIKENESSES[name][1])
         self._add("length", length, 200)
-        self._add("variance", (length - usual) ** 2, 200)
+        if trace.ending.finished:  # An expected length lies nearer the middle than real ones do.
+            self._add("variance", (length - usual) ** 2, 200)
         self._add("recent", length, 8)
         for stage in range(1, _STAGES):
             middle_s = 10 * (2 ** (stage + 0.5) - 1)

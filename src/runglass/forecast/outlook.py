@@ -10,7 +10,7 @@ from runglass import limits
 Outlook = Literal["almost done", "a few minutes", "time for something else"]
 
 # The only lengths that a range is given in. Anything finer would claim more than is known.
-_MARKS_S = (10, 20, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 2700, 3600, 7200, 10_800, 21_600)
+_MARKS_S = (10, 20, 30, *(60 * m for m in (1, 2, 3, 5, 10, 15, 20, 30, 45, 60, 120, 180, 360, 720, 1440)))
 
 
 class Forecast(Struct, frozen=True):
@@ -42,6 +42,7 @@ def range_text(low_s: float, high_s: float) -> str:
 
 
 def outlook(quantiles: Sequence[float]) -> Outlook:
-    if quantiles[3] <= limits.ALMOST_DONE_S:
+    """Judged on rounded times, so that it never contradicts the range beside it."""
+    if _mark(quantiles[3]) <= limits.ALMOST_DONE_S:
         return "almost done"
-    return "time for something else" if quantiles[2] > limits.SOMETHING_ELSE_S else "a few minutes"
+    return "time for something else" if _mark(quantiles[2]) >= limits.SOMETHING_ELSE_S else "a few minutes"

@@ -19,7 +19,7 @@ Point = tuple[float, Sequence[float]]
 
 
 def in_order(traces: Sequence[Trace], *learners: Callable[[Trace], None]) -> Iterator[int]:
-    """Yields each run's index as it starts, once the learners have had just the runs that had ended by then."""
+    """Yields each run's index as it starts. The learners have had just the runs that ended before then."""
     going: list[tuple[int, int]] = []
     for index in sorted(range(len(traces)), key=lambda index: traces[index].started_at):
         while going and going[0][0] < traces[index].started_at:

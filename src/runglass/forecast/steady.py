@@ -11,6 +11,9 @@ from runglass.forecast.forecaster import Forecaster
 from runglass.forecast.outlook import Forecast, outlook, range_text
 from runglass.forecast.trace import Trace
 
+# The weight of one look, so that a passing swing does not move the words.
+_HEED = 0.4
+
 
 class Follower:
     def __init__(self, forecaster: Forecaster, trace: Trace) -> None:
@@ -45,11 +48,11 @@ class Follower:
 
     def _look(self, elapsed_s: float) -> None:
         self._looked_s = elapsed_s
-        fresh = self.forecaster.quantiles(self._moments, elapsed_s)
-        self._smooth = [(old + log1p(new)) / 2 for old, new in zip(self._smooth, fresh, strict=True)]
+        fresh = [log1p(seconds) for seconds in self.forecaster.quantiles(self._moments, elapsed_s)]
+        self._smooth = [old + _HEED * (new - old) for old, new in zip(self._smooth, fresh, strict=True)]
         drift = max(abs(self._smooth[level] - self._shown[level]) for level in (1, 2, 3))
         if drift > log(limits.SHOWN_SLACK):
-            self._shown = self._smooth
+            self._shown = self._smooth = fresh
 
 
 def _next_look(looked_s: float) -> float:

@@ -76,14 +76,18 @@ def _work(call: ToolCall) -> str:
 
 
 def _steps(facts: RunFacts, previous: Run | None, clock: ActiveClock) -> Iterator[tuple[int, Step]]:
-    stops = {event.subagent: event.at for event in reversed(facts.events) if event.kind == "subagent_stop"}
+    stops = {
+        event.subagent or event.task: event.at
+        for event in reversed(facts.events)
+        if event.kind in ("subagent_stop", "failure") or event.detail == "report"
+    }
     for call in facts.tools:
         if call.subagent is None:
             work, ended_at = _work(call), call.ended_at
             yield call.at, Step(clock(call.at), "start", call.key, work, call.command)
             # A subagent in the background is open work, though the call that started it returns at once.
-            if work == "delegate" and call.background and call.child:
-                ended_at = stops.get(call.child)
+            if work == "delegate" and call.background and call.child and ended_at is not None:
+                ended_at = max(ended_at, stops[call.child]) if call.child in stops else None
             if ended_at is not None:
                 at = max(ended_at, call.at)
                 yield at, Step(clock(at), "end", call.key, work, call.command, bool(call.failed))

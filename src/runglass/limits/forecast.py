@@ -13,9 +13,9 @@ MAX_ALIAS_HOPS = 8
 
 # --- The forecast
 
-# "Almost done": three times in four, the run ends within this time.
+# "Almost done": three times in four, the run ends within about this time.
 ALMOST_DONE_S = 60
-# "Time for something else": more often than not, the run takes longer than this.
+# "Time for something else": more often than not, the run takes about this long or longer.
 SOMETHING_ELSE_S = 300
 # What is shown is looked at again after this many seconds, or this share of the run's time if that is more.
 SHOWN_FOR_S = 5

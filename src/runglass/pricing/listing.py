@@ -4,7 +4,6 @@ from datetime import date
 
 from msgspec import Struct
 
-from runglass.pricing.model import Tiered
 from runglass.pricing.table import Prices
 
 
@@ -30,16 +29,13 @@ def _listed(prices: Prices, model: str, day: date) -> Listed | None:
     price = next((p for p in reversed(tariff.prices if tariff else []) if p.start <= day), None)
     if price is None:
         return None
-    fast = price.fast
-    if isinstance(fast, Tiered):
-        fast = fast.output / price.output if price.output else None
     fresh, output, read, write_5m, write_1h = map(float, price.by_bucket())
     return Listed(
         *(model, fresh, output, read, write_5m, write_1h),
         web_search=None if price.web_search is None else float(price.web_search),
         long_context_above=min((tier.above for tier in price.tiers), default=None),
-        fast=None if fast is None else float(fast),
-        regional=float(price.regional),
+        fast=None if price.fast_factor is None else float(price.fast_factor),
+        regional=float(price.regional or 1),
         since=price.since,
         own=model.lower() in prices.own or model.lower() in prices.aliases,
     )

@@ -54,7 +54,7 @@ class Price(Tiered, kw_only=True):
     since: date | None = None
     web_search: Decimal | None = None  # Dollars for one search.
     fast: Decimal | Tiered | None = None  # A factor on the token rates, or rates of its own.
-    regional: Decimal = Decimal(1)  # The factor on the token rates where inference is pinned to a region.
+    regional: Decimal | None = None  # The factor on the token rates where inference is pinned to a region.
     context_window: int | None = None
 
     def __post_init__(self) -> None:
@@ -67,6 +67,13 @@ class Price(Tiered, kw_only=True):
     @property
     def start(self) -> date:
         return self.since or date.min
+
+    @property
+    def fast_factor(self) -> Decimal | None:
+        """Where fast mode has rates of its own, the factor on the output rate."""
+        if isinstance(self.fast, Tiered):
+            return self.fast.output / self.output if self.output else None
+        return self.fast
 
 
 class PriceList(Struct, omit_defaults=True):

@@ -1,5 +1,6 @@
 """Turns the price list that genai-prices publishes into ours, for the shipped table and `prices update`."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
@@ -13,8 +14,9 @@ from runglass.pricing import overlay
 from runglass.pricing.model import Price, PriceList, Tier, Tiered
 
 URL = "https://genai-prices.pydantic.dev/v1/prices"
-# The makers of the agents' own models. What any other model costs depends on who hosts it.
-PROVIDERS = ("anthropic", "openai", "google")
+# The agents' makers, and the names of the models that only they sell. What an open or resold model costs
+# depends on who hosts it.
+PROVIDERS = {"anthropic": r"claude", "openai": r"gpt-\d|o\d|codex|chatgpt", "google": r"gemini"}
 
 _BUCKETS = {
     "input": "input_mtok",
@@ -156,8 +158,7 @@ def convert(published: bytes, source: str, as_of: date) -> PriceList:
 def _add(table: PriceList, provider: _Provider) -> None:
     for model in msgspec.json.decode(provider.models, type=list[_Model]):
         key = model.id.lower()
-        resold = provider.id != "anthropic" and "claude" in key  # Vertex bills Anthropic's own prices.
-        if not resold and (prices := _prices(model)):
+        if re.match(PROVIDERS[provider.id], key) and (prices := _prices(model)):
             table.models[key] = [overlay.amended(provider.id, key, price) for price in prices]
             for name in model.match.names():
                 table.names.setdefault(name, key)

@@ -14,6 +14,7 @@ from runglass.facts.model import Request
 from runglass.home import Home
 from runglass.pricing.model import Price, PriceList
 from runglass.pricing.names import spellings
+from runglass.pricing.own import overlaid, own_prices
 from runglass.pricing.tariff import Tariff
 
 BUNDLED = Path(__file__).with_name("prices.json")
@@ -36,7 +37,7 @@ class Prices:
         aliases: Mapping[str, str] | None = None,
     ) -> None:
         self._bundled, self._downloaded = BUNDLED.read_bytes(), downloaded
-        self._entries = {name.strip().lower(): entry for name, entry in (own or {}).items()}
+        self._entries = dict(own or {})
         self.aliases = {name.strip().lower(): target for name, target in (aliases or {}).items()}
         choices = msgspec.json.encode([RULES, self._entries, self.aliases], order="sorted")
         self.fingerprint = xxhash.xxh3_64_hexdigest(b"\0".join((self._bundled, downloaded, choices)))
@@ -94,7 +95,7 @@ class Prices:
         listed = next((key for name in names if (key := table.names.get(name, name)) in table.models), "")
         for name in [*names, listed]:
             if name in self.own:
-                return _overlaid(table.models.get(listed, []), self.own[name]), regional
+                return overlaid(table.models.get(listed, []), self.own[name]), regional
             if name in self.aliases and self.aliases[name].strip().lower() not in names:
                 prices, pinned = self._find(self.aliases[name], hops - 1) if hops else ([], False)
                 return prices, regional or pinned
@@ -114,33 +115,7 @@ class Prices:
 
     @cached_property
     def _own(self) -> tuple[dict[str, list[Price]], list[str]]:
-        prices: dict[str, list[Price]] = {}
-        problems = []
-        for name, entry in self._entries.items():
-            try:
-                if isinstance(entry, list):
-                    dated = msgspec.convert(entry, list[Price])
-                else:
-                    dated = [msgspec.convert(entry, Price)]
-                prices[name] = sorted(dated, key=lambda price: price.start)
-            except msgspec.ValidationError as error:
-                prices[name] = []
-                problems.append(
-                    f"The price of {name!r} in config.toml is wrong: {str(error).replace('`$.', '`')}."
-                    ' Write it as [prices."name"], with `input` and `output` in dollars a million tokens.'
-                )
-        return prices, problems
-
-
-def _overlaid(listed: list[Price], own: list[Price]) -> list[Price]:
-    """The table still prices the days before the user's first price, and knows the context window."""
-    if not own or not listed:
-        return own
-    window = listed[-1].context_window
-    return [
-        *(price for price in listed if price.start < own[0].start),
-        *(msgspec.structs.replace(price, context_window=price.context_window or window) for price in own),
-    ]
+        return own_prices(self._entries)
 
 
 @cache

@@ -33,7 +33,7 @@ def _steps(rates: Tiered, factor: Decimal) -> Steps:
 
 def _period(price: Price) -> Period:
     steps = {}
-    for regional, premium in ((False, Decimal(1)), (True, price.regional)):
+    for regional, premium in ((False, Decimal(1)), (True, price.regional or Decimal(1))):
         steps[False, regional] = _steps(price, premium)
         if isinstance(price.fast, Tiered):
             steps[True, regional] = _steps(price.fast, premium)

@@ -112,7 +112,7 @@ def test_a_price_changes_at_midnight_utc_of_its_day():
     assert cost("claude-opus-4-6", datetime(2026, 3, 13, tzinfo=UTC), input=300_000) == Decimal("1.5")
 
 
-# What Claude Code 2.1.358 itself charged for replies with one kind of token each, and its factor for fast mode.
+# What Claude Code 2.1.358 itself charged for each kind of token, and its factor for fast mode.
 CLIENT = {
     ("opus-5-6", "opus-5-5"): ("4 20 0.20 5 8", 2),
     ("opus-5", "opus-4-8"): ("5 25 0.50 6.25 10", 2),

@@ -32,8 +32,8 @@ MAX_FORECAST_S = 86_400
 SILENCE_S = 600
 # A shorter run is a local command or a slip of the finger.
 MIN_LEARNT_RUN_S = 2
-# Learning from nothing takes about a millisecond a run, and older runs would hardly change the result.
-MAX_LEARNT_RUNS = 1000
+# Learning from nothing takes a few milliseconds a run, and older runs would hardly change the result.
+MAX_LEARNT_RUNS = 300
 # With more runs than this dated before the latest one learnt, as after an import, all are learnt again.
 MAX_LATE_RUNS = 20
 # What is learnt is read by every `status`, so it stays small: the latest this many of each kind of entry.
@@ -50,8 +50,9 @@ MIN_EVALUATED_RUNS = 30
 # How many of the latest runs `eval` replays unless told, and at most. They are all held in memory.
 EVALUATED_RUNS = 5000
 MAX_EVALUATED_RUNS = 50_000
-# The Insights page's evaluation is made again once this share of its runs is new.
+# The Insights page replays this many, and again once this share of them is new.
+PAGE_EVALUATED_RUNS = 500
 EVALUATION_STALE_SHARE = 0.1
 # A process keeps the forecasts of this many runs, and what was learnt of this many members.
 MAX_FOLLOWED_RUNS = 1000
-MAX_FOLLOWED_MEMBERS = 100
+MAX_FOLLOWED_MEMBERS = 200

@@ -10,8 +10,11 @@ from runglass.forecast.outlook import Forecast
 from runglass.forecast.steady import Follower
 from runglass.forecast.trace import ActiveClock, trace_of
 from runglass.live import learning
+from runglass.reports.runs import QUANTILES
 from runglass.runs.model import Run
+from runglass.store import sessions
 from runglass.store.database import LOCAL, Database
+from runglass.store.runs import StoredRun
 from runglass.store.sessions import Stored
 
 
@@ -24,13 +27,23 @@ class _Followed(NamedTuple):
 class Forecasts:
     def __init__(self, db: Database) -> None:
         self.db = db
-        self._forecasters: dict[str, tuple[str, Forecaster]] = {}
+        self._learners: dict[str, learning.Learner] = {}
         self._followed: dict[str, _Followed] = {}
+        # Learning is rationed by the moment asked about, so that a page of many members is never held up long.
+        self._asked_at = self._learnt_runs = 0
 
     def of(self, stored: Stored, run: Run, now: int) -> Forecast | None:
         """None unless the run is running. One that waits takes up its forecast where it left off."""
+        if now != self._asked_at:
+            self._asked_at, self._learnt_runs = now, 0
         followed = self._follow(stored, run) if run.state == "running" else None
         return followed.follower.at(followed.clock(max(now, run.last_at))) if followed else None
+
+    def quantiles(self, found: StoredRun, now: int) -> dict[str, float] | None:
+        """The `forecast` of a listed run."""
+        stored = sessions.get(self.db, found.session)
+        forecast = self.of(stored, found.run, now) if stored else None
+        return {name: getattr(forecast, name) for name in QUANTILES} if forecast else None
 
     def usual_ms(self, command: str | None, member: int = LOCAL) -> int | None:
         """How long the command with this keyed hash usually takes, where that is known."""
@@ -38,11 +51,13 @@ class Forecasts:
         return round(1000 * median(times)) if len(times) >= limits.MIN_COMMAND_RUNS else None
 
     def _forecaster(self, member: int) -> Forecaster:
-        stamp, known = learning.stamp(self.db, member), self._forecasters.get(str(member))
-        if known is None or known[0] != stamp:
-            known = stamp, learning.forecaster(self.db, member)
-            remember(self._forecasters, str(member), known, limits.MAX_FOLLOWED_MEMBERS)
-        return known[1]
+        stamp, known = learning.stamp(self.db, member), self._learners.get(str(member))
+        may_learn = self._learnt_runs < limits.MAX_LEARNT_RUNS
+        if known is None or (known.stamp != stamp and may_learn):
+            known = learning.learner(self.db, member, catch_up=may_learn)
+            self._learnt_runs += known.new_runs
+            remember(self._learners, str(member), known, limits.MAX_FOLLOWED_MEMBERS)
+        return known.forecaster
 
     def _follow(self, stored: Stored, run: Run) -> _Followed | None:
         key, forecaster = f"{stored.id} {run.id}", self._forecaster(stored.member)

@@ -1,6 +1,7 @@
 """Keeps what the forecast has learnt in step with the store, and evaluates it on the stored runs."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct, field
@@ -24,6 +25,12 @@ class _Saved(Struct):
     learnt: Learnt = field(default_factory=Learnt)
     runs: list[str] = []  # The ids of the latest runs that it has learnt.
     ended_at: int = 0  # When the last of them ended.
+
+
+class Learner(NamedTuple):
+    forecaster: Forecaster
+    stamp: str | None
+    new_runs: int  # How many it has just learnt.
 
 
 def runs_from(db: Database, stored: Stored, started_at: int) -> Iterator[tuple[RunFacts, Run | None]]:
@@ -58,35 +65,33 @@ def stamp(db: Database, member: int) -> str:
     return _version() + forecast.ended_stamp(db, member, limits.MAX_LEARNT_RUNS)
 
 
-def forecaster(db: Database, member: int) -> Forecaster:
-    """One that has learnt from the member's runs so far. Only runs that no process has seen cost time."""
-    wanted, row = stamp(db, member), forecast.load(db, member, "learnt")
-    usable = row and row[0].startswith(_version())
-    saved = msgspec.msgpack.decode(row[1], type=_Saved) if row and usable else _Saved()
-    if not row or row[0] != wanted:
-        saved = _caught_up(db, member, saved)
-        with db.transaction(member):
-            # If `forget` or another reader came in between, what it left stands.
-            if stamp(db, member) == wanted and forecast.stamp(db, member, "learnt") == (row and row[0]):
-                forecast.save(db, member, "learnt", wanted, msgspec.msgpack.encode(saved))
-    return Forecaster(prior.shipped(), saved.learnt)
+def learner(db: Database, member: int, *, catch_up: bool = True) -> Learner:
+    """What has been learnt of a member. Catching up costs time only for runs that no process has seen."""
+    wanted, (found, body) = stamp(db, member), forecast.load(db, member, "learnt") or (None, b"")
+    usable = found is not None and found.startswith(_version())
+    saved = msgspec.msgpack.decode(body, type=_Saved) if usable else _Saved()
+    if found == wanted or not catch_up:
+        return Learner(Forecaster(prior.shipped(), saved.learnt), found, 0)
 
-
-def _caught_up(db: Database, member: int, saved: _Saved) -> _Saved:
     latest = forecast.ended_last(db, Selection(members=(member,)), limits.MAX_LEARNT_RUNS)
     known = set(saved.runs)
     new = [run for run in latest if run.id not in known]
     if sum(run.ended_at < saved.ended_at for run in new) > limits.MAX_LATE_RUNS:
         saved, new = _Saved(), latest
-    learner = Forecaster(prior.shipped(), saved.learnt)
+    forecaster = Forecaster(prior.shipped(), saved.learnt)
     for trace in _traces(db, new):
-        learner.learn(trace)
-    # An ended run can open again for a while, so its id is kept though it is not among the latest.
-    ids = [*saved.runs, *(run.id for run in new)][-limits.MAX_LEARNT_RUNS - limits.MAX_LATE_RUNS :]
-    return _Saved(learner.learnt, ids, max((run.ended_at for run in latest), default=0))
+        forecaster.learn(trace)
+    # An ended run can open again for a while, so more ids are kept than are among the latest.
+    saved.runs = [*saved.runs, *(run.id for run in new)][-limits.MAX_LEARNT_RUNS - limits.MAX_LATE_RUNS :]
+    saved.ended_at = latest[-1].ended_at if latest else 0
+    with db.transaction(member):
+        # If `forget` or another reader came in between, what it left stands.
+        if stamp(db, member) == wanted and forecast.stamp(db, member, "learnt") == found:
+            forecast.save(db, member, "learnt", wanted, msgspec.msgpack.encode(saved))
+    return Learner(forecaster, wanted, len(new))
 
 
-def evaluate(db: Database, selection: Selection, most: int = limits.MAX_LEARNT_RUNS) -> Evaluation:
+def evaluate(db: Database, selection: Selection, most: int) -> Evaluation:
     """Replays the latest `most` of the selected runs, starting with no history."""
     return replay.evaluate(_traces(db, forecast.ended_last(db, selection, most)), prior.shipped())
 
@@ -99,7 +104,7 @@ def recent_evaluation(db: Database, member: int = LOCAL) -> Evaluation:
         allowed = limits.EVALUATION_STALE_SHARE * result.runs if result.forecast else 0
         if abs(count - int(row[0].removeprefix(_version()))) <= allowed:
             return result
-    result = evaluate(db, Selection(members=(member,)))
+    result = evaluate(db, Selection(members=(member,)), limits.PAGE_EVALUATED_RUNS)
     with db.transaction(member):
         forecast.save(db, member, "evaluation", f"{_version()}{count}", msgspec.msgpack.encode(result))
     return result

@@ -202,7 +202,7 @@ def test_the_widest_period_holds_everything(db):
 
 @pytest.mark.parametrize("text", ["2026-02-30", "03/04/2026", "0d", "2026-13", "9999-12", "soon", "１d"])
 def test_what_is_no_date_is_refused_with_examples(text):
-    with pytest.raises(UserError, match="is not a date. Write 2027-01-31"):
+    with pytest.raises(UserError, match=r"is not a date\. Write 2027-01-31"):
         parse_period(text, None, None, T)
 
 

@@ -40,7 +40,7 @@ def run(
     number, seconds=None, calls=(), events=(), *, end="stop", prompt=PROMPT, session=None, project="shop"
 ):
     """The run that starts `number` hours in. Without `seconds` it is still going."""
-    at = START + number * HOUR
+    at = START + round(number * HOUR)
     events = [event(0, "prompt", prompt=prompt), *events, *([] if seconds is None else [event(seconds, end)])]
     facts = Facts(Session("claude_code", session or f"session-{number}", at, project))
     for each in events:

@@ -36,7 +36,7 @@ def demo(ctx: click.Context, no_browser: bool) -> None:
         raise UserError(f"The demo did not start. `{sys.executable} -m runglass.demo` shows why.")
     click.echo("This is a demo: its data is made up, and none of yours is read.")
     click.echo(
-        f"It leaves {limits.DEMO_IDLE_S // 60} minutes after its last page is closed, or with: kill {server.pid}"
+        f"Ends {limits.DEMO_IDLE_S // 60} minutes after its last page closes, or with: kill {server.pid}"
     )
     click.echo(url)
     if not (no_browser or ctx.find_root().params.get("no_browser")):

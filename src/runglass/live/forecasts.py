@@ -29,7 +29,7 @@ class Forecasts:
         self.db = db
         self._learners: dict[str, learning.Learner] = {}
         self._followed: dict[str, _Followed] = {}
-        # Learning is rationed by the moment asked about, so that a page of many members is never held up long.
+        # Learning is rationed by the moment asked about, so a page of many members is never held up long.
         self._asked_at = self._learnt_runs = 0
 
     def of(self, stored: Stored, run: Run, now: int) -> Forecast | None:

@@ -67,9 +67,10 @@ def _check(options: Options, position: int) -> Common:
 
 def _label(options: Options, position: int) -> str:
     use = options.get("use")
-    for text in (options.get("name"), use, getattr(use, "__name__", None)):
+    short = use.replace("\\", "/").rpartition("/")[2] if isinstance(use, str) else None
+    for text in (options.get("name"), short, getattr(use, "__name__", None)):
         if isinstance(text, str) and text.strip():
-            return clean(text if text is not use else text.replace("\\", "/").rpartition("/")[2])
+            return clean(text)
     return f"entry-{position + 1}"
 
 

@@ -45,7 +45,7 @@ def scrub(text: str, options: Options) -> str:
 
 def holds_content(event: Event, raw: bool) -> bool:
     """Whether an error could quote from the event what must not be kept."""
-    return raw or "prompt" in event
+    return raw or bool(event.get("prompt"))
 
 
 def describe(error: BaseException, options: Options, private: bool = False) -> str:

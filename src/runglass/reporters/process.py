@@ -60,7 +60,12 @@ class ReporterProcess:
         if not (process and process.stdin and process.stdout):
             raise RetryLater("It was stopped.")
         late = threading.Event()
-        alarm = threading.Timer(seconds + limits.REPORT_GRACE_S, lambda: (late.set(), _kill(process)))
+
+        def ring() -> None:
+            late.set()
+            _kill(process)
+
+        alarm = threading.Timer(seconds + limits.REPORT_GRACE_S, ring)
         alarm.daemon = True
         line = b""
         self._asking = True

@@ -61,8 +61,8 @@ class Subscriber(Destination):
 
     def _completed(self, db: Database, event: Event, entry: Entry, stored: Stored | None) -> Event:
         name = name_of(event)
-        if not self._config.prompts or self._config.privacy == "minimal":
-            event.pop("prompt", None)
+        if event.get("prompt") and (not self._config.prompts or self._config.privacy == "minimal"):
+            del event["prompt"]
         if self._entry.common.raw and "." not in name:
             event["raw_missing"] = True
         if stored and name == "run.waiting":

@@ -114,7 +114,9 @@ class _PostgresPool:
         try:
             with self._pool.connection() as connection:
                 yield Postgres(connection)
-        except psycopg.OperationalError as error:
+        except psycopg.errors.ProgramLimitExceeded:
+            raise  # A value's fault, which waiting does not mend.
+        except (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout) as error:
             raise Unavailable("The database cannot be reached.") from error
 
     def close(self) -> None:

@@ -66,7 +66,7 @@ def timeline_of(visit: Visit, session: int) -> timeline.Timeline:
 
 @get("/now", sync_to_thread=True)
 def now(request: AnyRequest, form: Format = "json") -> Response[Board]:
-    """Open and lately ended runs, today's cost, budgets and plan limits. Times are milliseconds since 1970."""
+    """Open and just ended runs, today's cost, budgets and plan limits. Times are milliseconds since 1970."""
     with visiting(request) as visit:
         board = present.board_of(request, visit)
         return answer(form, board, "now", present.rows_of(board), present.CardRow)
@@ -153,7 +153,7 @@ def get_session(
 def get_tools(
     request: AnyRequest, asked: Asked, by_class: bool = False, limit: Limit = None, form: Format = "json"
 ) -> Response[Tools]:
-    """Tools, most called first. `by_class` splits a shell's calls into test, build, install, git and other."""
+    """Tools, most called first. `by_class` splits a shell's calls into test, build, git and so on."""
     with visiting(request) as visit:
         rows = insights.tools(visit.db, asked.filter(visit, visit.sessions), by_class, limit)
         return answer(form, Tools(rows), "tools", rows, insights.ToolRow)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
+from itertools import pairwise
 from typing import Literal
 
 from msgspec.structs import replace
@@ -65,7 +66,7 @@ def steps_before(db: Database, chosen: Filter, steps: list[Step], measure: Measu
     edges.sort()  # Clocks that go back repeat an hour.
     before = replace(chosen, since=edges[0], until=edges[-1])
     values = [0.0] * len(steps)
-    for (index,), tally in tallies(db, before, (), list(zip(edges, edges[1:], strict=False))).items():
+    for (index,), tally in tallies(db, before, (), list(pairwise(edges))).items():
         row = UsageRow("", **tally.fields())
         values[index] = row.cost_usd if measure == "cost" else row.tokens
     return values

@@ -51,7 +51,7 @@ def health_page(request: AnyRequest) -> Response[str]:
 def get_health(
     request: AnyRequest, table: Literal["checks", "reporters", "kept"] = "checks", form: Format = "json"
 ) -> Response[Health]:
-    """What `runglass doctor` knows, the reporters' lag, and what is kept. `table` chooses what the CSV holds."""
+    """What `runglass doctor` knows, the reporters' lag, and what is kept. `table` chooses the CSV."""
     with visiting(request) as visit:
         health = _health(request, visit)
     kinds: dict[str, type[Struct]] = {"checks": Check, "reporters": Status, "kept": Kept}

@@ -1,0 +1,1 @@
+"""The routes that a team server adds to the dashboard's."""

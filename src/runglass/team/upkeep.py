@@ -1,0 +1,84 @@
+"""What a team's server does by the clock. Of several processes, the one that holds the lease does it."""
+
+import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from runglass import clock, limits
+from runglass.errors import shielded, trace
+from runglass.store import heard, passes, upkeep
+from runglass.store.pool import Pool, Unavailable
+from runglass.team import alerts, erasure, repricing
+from runglass.team.environment import log
+from runglass.team.terms import Terms, TermsFile
+
+
+class Upkeep:
+    """The lease also settles whose prices count: those of the process that last started or read a change."""
+
+    def __init__(self, pool: Pool, terms: TermsFile) -> None:
+        self._pool, self._terms = pool, terms
+        self._name = os.urandom(8).hex()
+        self._announced: str | None = None
+        self._held: Terms | None = None
+        self._stopped = threading.Event()
+        self._retained_at = 0
+        self.courier = alerts.Courier(pool, terms.home.config_file.parent)
+        # Working costs out again can take long, and budgets must not wait for it.
+        self._threads = [
+            threading.Thread(target=self._repeat, args=(chore,), name="upkeep", daemon=True)
+            for chore in (self.watch, self.tidy)
+        ]
+
+    def start(self) -> None:
+        self._lease(clock.now())
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        for thread in self._threads:
+            if thread.is_alive():
+                thread.join(limits.DATABASE_WAIT_S)
+        with suppress(Unavailable), self._pool.connection() as db:
+            upkeep.end_lease(db, self._name)
+
+    def _repeat(self, chore: Callable[[int], None]) -> None:
+        while not self._stopped.is_set():
+            with shielded(lambda error: log.error("Upkeep: %s", trace(error))), suppress(Unavailable):
+                chore(clock.now())
+            self._stopped.wait(limits.UPKEEP_S)
+
+    def _lease(self, now: int) -> Terms | None:
+        terms, ends_at = self._terms.current(), now + limits.LEASE_S * 1000
+        with self._pool.connection() as db:
+            held = upkeep.take_lease(db, self._name, terms.stamp, now, ends_at, terms.stamp != self._announced)
+        self._announced, self._held = terms.stamp, terms if held else None
+        return self._held
+
+    def watch(self, now: int) -> None:
+        """Renews the lease and looks at the budgets."""
+        if terms := self._lease(now):
+            with self._pool.connection() as db:
+                alerts.raise_alerts(db, terms.config, now)
+            self.courier.send(terms.config, now)
+
+    def tidy(self, now: int) -> None:
+        """Brings costs in line with the prices, and deletes what has expired."""
+        if (terms := self._held) is None:
+            return
+
+        def goes_on() -> bool:
+            return self._held is terms and not self._stopped.is_set()
+
+        with self._pool.connection() as db:
+            repricing.reprice(db, terms, goes_on)
+            days = terms.config.retention_days
+            if days and now - self._retained_at >= limits.TEAM_RETENTION_EVERY_S * 1000:
+                erasure.retain(db, days, terms.prices, now, goes_on)
+                self._retained_at = now
+            # A login that has just expired is still told so, not that it is unknown.
+            passes.sweep(db, now - limits.LOGIN_S * 1000)
+            upkeep.sweep_alerts(db, now - limits.ALERT_KEPT_S * 1000)
+            heard.sweep(db)

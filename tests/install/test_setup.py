@@ -1,0 +1,334 @@
+"""`setup` and `remove`, as a user runs them."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from runglass.agents.claude_code.settings import EVENTS
+from runglass.cli.main import cli as commands
+from runglass.config import load_config
+from runglass.install import launcher
+from tests.support.needs import program
+
+THEIRS = """{
+    "env": {"ANTHROPIC_API_KEY": "their-credential"},
+    "hooks": {
+        "Stop": [{"matcher": "", "hooks": [{"type": "command", "command": "say done"}]}],
+        "PreCompact": []
+    },
+    "statusLine": {"type": "command", "command": "printf 'it'\\\\''s %s' \\"$(cut -c1-6)\\"", "padding": 1}
+}"""
+
+
+def run(*arguments, code=0):
+    """In this process, which is quicker than the `cli` fixture."""
+    result = CliRunner().invoke(commands, [str(argument) for argument in arguments], catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result.output
+
+
+@pytest.fixture(autouse=True)
+def client(tmp_path, monkeypatch):
+    """Sets the version that the installed client reports. At first there is none."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    for name in ("git", "sh", "cat", "cut"):
+        (folder / name).symlink_to(program(name))
+    monkeypatch.setenv("PATH", str(folder))
+
+    def install(version):
+        (folder / "claude").write_text(f"#!/bin/sh\necho '{version} (Claude Code)'\n")
+        (folder / "claude").chmod(0o700)
+
+    return install
+
+
+@pytest.fixture
+def settings():
+    file = Path(os.environ["CLAUDE_CONFIG_DIR"], "settings.json")
+    file.parent.mkdir()
+    return file
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path / "my projéct [1]"
+    subprocess.run(["git", "init", "-q", folder], check=True)
+    return folder
+
+
+def loaded(file):
+    return json.loads(file.read_text("utf-8-sig"))
+
+
+def git(project, *arguments):
+    return subprocess.run(["git", *arguments], cwd=project, capture_output=True, text=True, check=True).stdout
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_setup_installs_asynchronous_hooks_for_the_thirteen_events(settings):
+    run("setup", "--yes")
+    hooks = {event: hook for event, [group] in loaded(settings)["hooks"].items() for hook in group["hooks"]}
+    assert {event: hook["timeout"] for event, hook in hooks.items()} == dict.fromkeys(EVENTS, 5) | {"SessionEnd": 30}
+    assert len(hooks) == 13
+    assert {(hook["command"], hook["async"]) for hook in hooks.values()} == {(launcher.hook_command("claude_code"), True)}
+
+
+@pytest.mark.parametrize(
+    ("version", "scope", "extra", "lacking"),
+    [
+        ("2.1.358", "local", {"Interrupt"}, set()),
+        ("2.1.358", "project", set(), set()),
+        ("2.1.296", "local", set(), set()),
+        ("2.1.70", "local", set(), {"StopFailure"}),
+        ("no idea", "local", set(), set()),
+    ],
+)
+def test_only_events_that_the_client_knows_are_installed(client, project, version, scope, extra, lacking):
+    client(version)
+    run("setup", "--scope", scope, "--project", project)
+    [file] = (project / ".claude").iterdir()
+    assert set(loaded(file)["hooks"]) == (set(EVENTS) | extra) - lacking
+
+
+def test_events_that_a_raw_reporter_lists_are_installed_where_listening_is_harmless(client, settings, home):
+    client("2.1.358")
+    home.config_file.write_text('[[reporters]]\nuse = "x"\nraw = true\nevents = ["PostToolBatch", "WorktreeCreate", "Typo"]')
+    run("setup")
+    assert set(loaded(settings)["hooks"]) - set(EVENTS) == {"Interrupt", "PostToolBatch"}
+
+
+@pytest.mark.parametrize("text", [THEIRS, "\ufeff" + THEIRS.replace("\n", "\r\n") + "\r\n\r\n", "{}", '{"hooks":{}}'])
+def test_setup_keeps_all_else_and_remove_restores_every_byte(settings, text):
+    settings.write_bytes(text.encode())
+    before = loaded(settings)
+    said = run("setup", "--statusline", "--otel")
+    assert "their-credential" not in said
+    assert loaded(settings)["hooks"]["Stop"][:-1] == before.get("hooks", {}).get("Stop", [])
+    assert loaded(settings)["env"].items() > before.get("env", {}).items()
+    [backup] = (launcher.folder() / "backups").iterdir()
+    assert (backup.read_bytes(), backup.stat().st_mode & 0o777) == (text.encode(), 0o600)
+    run("remove")
+    assert settings.read_bytes() == text.encode()
+
+
+def test_the_second_time_changes_nothing(settings, tmp_path):
+    settings.write_text(THEIRS)
+    run("setup", "--statusline", "--otel")
+    before, written = snapshot(tmp_path), settings.stat().st_mtime_ns
+    assert "needs no change" in run("setup", "--statusline", "--otel")
+    assert "needs no change" in run("setup")
+    assert (snapshot(tmp_path), settings.stat().st_mtime_ns) == (before, written)
+
+
+def test_a_dry_run_shows_the_change_and_writes_nothing(settings, tmp_path):
+    before = snapshot(tmp_path)
+    assert '+    "SessionEnd": [' in run("setup", "--dry-run", "--prompts", "--otel")
+    assert snapshot(tmp_path) == before
+
+
+def test_it_writes_through_a_symlink_and_keeps_the_mode(settings, tmp_path):
+    real = tmp_path / "dotfiles.json"
+    real.write_text("{}")
+    real.chmod(0o640)
+    settings.symlink_to(real)
+    run("setup")
+    assert (settings.is_symlink(), "hooks" in loaded(real), real.stat().st_mode & 0o777) == (True, True, 0o640)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{\n"a": 1\n"b": 2}', "line 3"), ('{"hooks": []}', "must be an object"), ('{"hooks": {"Stop": 1}}', "a list")],
+)
+def test_a_file_that_cannot_be_used_is_refused_and_nothing_changes(settings, tmp_path, text, cause):
+    settings.write_text(text)
+    before = snapshot(tmp_path)
+    assert cause in run("setup", "--prompts", code=1)
+    assert snapshot(tmp_path) == before
+
+
+def test_without_a_posix_shell_it_says_so_and_changes_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(launcher, "SHELL", str(tmp_path / "no-shell"))
+    before = snapshot(tmp_path)
+    assert "POSIX shell" in run("setup", code=1)
+    assert snapshot(tmp_path) == before
+
+
+def test_remove_keeps_what_the_user_added_since(settings):
+    run("setup")
+    value = loaded(settings)
+    value["hooks"]["Stop"][0]["hooks"].append({"command": "mine"})
+    settings.write_text(json.dumps({**value, "model": "opus"}))
+    run("remove")
+    assert loaded(settings) == {"hooks": {"Stop": [{"hooks": [{"command": "mine"}]}]}, "model": "opus"}
+
+
+def test_options_that_come_later_keep_what_the_user_set_in_between(settings):
+    run("setup")
+    theirs = {
+        "env": {"CLAUDE_CODE_ENABLE_TELEMETRY": "true"},
+        "statusLine": {"type": "command", "command": "date", "refreshInterval": 9},
+    }
+    settings.write_text(json.dumps(loaded(settings) | theirs))
+    run("setup", "--statusline", "--otel")
+    assert loaded(settings)["env"]["OTEL_LOGS_EXPORTER"] == "otlp"
+    run("remove")
+    assert loaded(settings) == theirs
+
+
+def test_the_local_file_stays_out_of_git_and_leaves_no_trace(project):
+    before = snapshot(project)
+    run("setup", "--project", project)
+    assert "hooks" in loaded(project / ".claude" / "settings.local.json")
+    assert git(project, "status", "--porcelain") == ""
+    run("remove", "--project", project)
+    assert (snapshot(project), (project / ".claude").exists()) == (before, False)
+
+
+def test_the_local_file_of_a_folder_inside_a_repository_stays_out_of_git(project):
+    (project / "api [v2]").mkdir()
+    run("setup", "--project", project / "api [v2]")
+    assert git(project, "status", "--porcelain") == ""
+
+
+def test_the_shared_file_holds_no_path_or_key(project, tmp_path):
+    for option in ("--otel", "--statusline"):
+        assert "--scope global" in run("setup", "--scope", "project", "--project", project, option, code=1)
+    run("setup", "--scope", "project", "--project", project)
+    text = (project / ".claude" / "settings.json").read_text()
+    assert str(tmp_path) not in text
+    assert sys.prefix not in text
+    assert list(json.loads(text)) == ["hooks"]
+    assert git(project, "status", "--porcelain") == "?? .claude/\n"
+
+
+def test_remove_all_finds_every_scope_and_takes_the_launcher_too(settings, project):
+    run("setup")
+    for scope in ("local", "project"):
+        run("setup", "--scope", scope, "--project", project)
+    assert "Hooks remain in" in run("remove", "--project", project)
+    run("remove", "--all")
+    assert (settings.exists(), (project / ".claude").exists()) == (False, False)
+    assert [path.name for path in launcher.folder().iterdir()] == ["backups"]
+
+
+def test_the_answer_on_prompts_is_no_until_it_is_changed(home, settings):
+    answers = []
+    for options in ((), ("--prompts",), (), ("--no-prompts",)):
+        run("setup", "--yes", *options)
+        answers.append(load_config(home).prompts)
+    assert answers == [False, True, True, False]
+    assert load_config(home).folders == {"claude_code": [str(settings.parent)]}
+
+
+def test_notifications_are_added_once_beside_other_reporters(home):
+    home.config_file.write_text('# mine\n[[reporters]]\nuse = "jsonl"\n')
+    run("setup", "--notify")
+    run("setup", "--notify")
+    assert load_config(home).reporters == [{"use": "jsonl"}, {"use": "notify"}]
+    assert "# mine" in home.config_file.read_text()
+
+
+@pytest.mark.parametrize(("typed", "installed", "prompts"), [("n\n", False, False), ("\n\n\n", True, False), ("y\ny\n\n", True, True)])
+def test_at_a_terminal_it_asks_first(home, settings, typed, installed, prompts):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, typed.encode())
+    subprocess.run([sys.executable, "-m", "runglass", "setup"], stdin=terminal, capture_output=True, timeout=120)
+    os.close(keyboard)
+    os.close(terminal)
+    assert (settings.exists(), load_config(home).prompts) == (installed, prompts)
+
+
+def test_sharing_without_a_team_is_refused_before_anything_changes(settings):
+    assert "login" in run("setup", "--share", "*", code=1)
+    assert not settings.exists()
+
+
+def status_line(file):
+    command = loaded(file)["statusLine"]["command"]
+    return subprocess.run(command, shell=True, input='{"session_id": "s"}', capture_output=True, text=True, check=True).stdout
+
+
+def test_the_users_status_line_is_kept_and_outlives_ours(settings):
+    settings.write_text(THEIRS)
+    run("setup", "--statusline")
+    (launcher.folder() / "statusline").write_text("cut -c1-3")
+    assert (status_line(settings), loaded(settings)["statusLine"]["padding"]) == ('it\'s {"sess\n{"s\n', 1)
+    launcher.uninstall()
+    assert status_line(settings) == 'it\'s {"sess\n'
+
+
+def test_a_local_status_line_keeps_the_global_one_that_it_hides(settings, project):
+    settings.write_text(THEIRS)
+    run("setup", "--project", project, "--statusline")
+    assert status_line(project / ".claude" / "settings.local.json").startswith("it's")
+    run("remove", "--project", project)
+    assert not (project / ".claude").exists()
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        {"env": {"OTEL_EXPORTER_OTLP_ENDPOINT": "https://example.com"}},
+        {"env": {"OTEL_LOGS_EXPORTER": "console"}},
+        {"env": {"CLAUDE_CODE_ENABLE_TELEMETRY": "0"}},
+        {"otelHeadersHelper": "/bin/headers"},
+    ],
+)
+def test_the_users_own_telemetry_is_never_replaced(settings, theirs):
+    settings.write_text(json.dumps(theirs))
+    assert "--otel was left out" in run("setup", "--otel")
+    assert {key: value for key, value in loaded(settings).items() if key != "hooks"} == theirs
+
+
+def test_an_exporter_in_the_environment_counts_too(settings, monkeypatch):
+    monkeypatch.setenv("OTEL_METRICS_EXPORTER", "otlp")
+    assert "OTEL_METRICS_EXPORTER" in run("setup", "--otel")
+    assert "env" not in loaded(settings)
+
+
+def test_doctor_is_content_after_setup_and_names_each_thing_that_breaks(settings, home):
+    assert "Run `runglass setup`" in run("doctor", code=1)
+    run("setup", "--otel")
+    assert "PROBLEM" not in run("doctor")
+
+    def problems():
+        return [f"{c['detail']} {c['cure']}" for c in json.loads(run("doctor", "--json", code=1))["checks"] if not c["ok"]]
+
+    value = loaded(settings)
+    del value["hooks"]["Stop"]
+    value["env"]["OTEL_EXPORTER_OTLP_LOGS_ENDPOINT"] = "http://127.0.0.1:1/v1/logs"
+    settings.write_text(json.dumps({**value, "disableAllHooks": True}))
+    lacking, disabled, telemetry = problems()
+    assert "lacks Stop. Run `runglass setup claude`." in lacking
+    assert "disableAllHooks" in disabled
+    assert "another port" in telemetry
+    settings.write_text(json.dumps(value))
+    run("setup")
+    run("doctor")
+    settings.write_text('{"runglass"')
+    assert "line 1" in problems()[0]
+    home.config_file.write_text("promts = true")
+    assert "promts" in problems()[0]
+
+
+def test_doctor_reports_lost_events_and_a_launcher_that_does_not_work(home):
+    from runglass.capture import spool
+
+    run("setup")
+    spool.count_dropped(home.spool, "payloads-that-were-not-JSON")
+    assert "payloads that were not JSON: 1" in run("doctor")
+    spool.count_dropped(home.spool, "events-with-the-spool-full")
+    (launcher.folder() / "emit").unlink()
+    said = run("doctor", code=1)
+    assert "PROBLEM  Spool: events with the spool full: 1" in said
+    assert "PROBLEM  Launcher" in said

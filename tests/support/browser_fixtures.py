@@ -1,0 +1,101 @@
+"""The system's Chromium, and a dashboard for it to open."""
+
+import json
+import socket
+import threading
+import time
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.support import needs
+
+AXE = needs.CLIENTS.parent / "axe-core" / "axe.min.js"
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Playwright runs an event loop in this thread, so it must not outlive the tests that use it."""
+    from playwright.sync_api import expect, sync_playwright
+
+    chromium = needs.program("chromium")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield (launched := playwright.chromium.launch(executable_path=chromium))
+        launched.close()
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script error, a breach of the security policy or a request to another host."""
+    context, faults = browser.new_context(viewport={"width": 1360, "height": 900}), []
+    context.set_default_timeout(PATIENCE_MS)
+    context.on("weberror", lambda event: faults.append(str(event.error)))
+    context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    context.on("request", lambda sent: _is_local(sent.url) or faults.append(sent.url))
+    yield context.new_page()
+    context.close()
+    assert faults == []
+
+
+def _is_local(url):
+    return urlsplit(url).hostname in ("127.0.0.1", "localhost")
+
+
+@pytest.fixture
+def axe():
+    """`axe(page)` lists the serious and critical findings of axe-core."""
+    source = AXE.read_text() if AXE.exists() else needs.missing("axe-core (run `make clients`)")
+
+    def findings(page):
+        page.evaluate(f"window.axe || (() => {{ {source} }})(), null")
+        found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
+        return [
+            f"{each['id']}: {json.dumps([node['html'][:120] for node in each['nodes'][:3]])}"
+            for each in found
+            if each["impact"] in ("serious", "critical")
+        ]
+
+    return findings
+
+
+class Dashboard:
+    """The local dashboard of a home, served from a thread of the test."""
+
+    def __init__(self, home):
+        self.home, self.port = home, 0
+        self.start()
+
+    def start(self):
+        import uvicorn
+
+        from runglass.web.local import local_app
+        from runglass.web.pulse import Pulse
+        from runglass.web.signin import sign_in_url
+
+        listener = socket.create_server(("127.0.0.1", self.port))
+        self.port, self.pulse = listener.getsockname()[1], Pulse()
+        self.url, self.sign_in_url = f"http://127.0.0.1:{self.port}", sign_in_url(self.home, self.port)
+        app = local_app(self.home, self.pulse, self.port)
+        self.server = uvicorn.Server(uvicorn.Config(app, access_log=False, log_config=None))
+        self.thread = threading.Thread(target=self.server.run, args=([listener],), daemon=True)
+        self.thread.start()
+        while not self.server.started and self.thread.is_alive():
+            time.sleep(0.01)
+
+    def stop(self):
+        self.pulse.close()
+        self.server.should_exit = True
+        self.thread.join()
+
+    def open(self, page, path="/"):
+        token = urlsplit(self.sign_in_url).query
+        return page.goto(f"{self.url}{path}{'&' if '?' in path else '?'}{token}")
+
+
+@pytest.fixture
+def dashboard(home):
+    served = Dashboard(home)
+    yield served
+    served.stop()

@@ -1,0 +1,115 @@
+"""The team's own prices, its budgets, retention and deleting a member."""
+
+import pytest
+
+from runglass import clock, limits
+from runglass.errors import UserError
+from runglass.store import members
+from runglass.team import wire
+from runglass.team.environment import REPRICING
+from tests.support.team import MODEL, REQUEST_USD, lines, work
+
+ADA, GRACE, ADMIN = "ada@example.com", "grace@example.com", "admin@example.com"
+DAY = 86_400_000
+# Each request of `work` then costs a dollar.
+DEAR = f'[prices."{MODEL}"]\ninput = 1000\noutput = 0\n'
+
+
+def test_new_prices_mend_the_past_and_pages_say_so_meanwhile(any_server):
+    server, admin = any_server, any_server.browser(ADMIN, admin=True)
+    server.send(ADA, work("s1", requests=2))
+    server.keep_up()
+    assert server.totals().cost_usd == pytest.approx(2 * REQUEST_USD)
+    server.configure(DEAR)
+    server.upkeep.watch(clock.now())
+    assert REPRICING in admin.get("/team").text
+    server.keep_up()
+    assert server.totals().cost_usd == 2
+    assert REPRICING not in admin.get("/team").text
+
+
+def test_while_processes_differ_the_prices_of_the_latest_one_win(make_server, database_url):
+    old, new = make_server(database_url), make_server(database_url, config=DEAR)
+    for each in (old, new):
+        each.keep_up()
+    for n, each in enumerate((old, new, old)):
+        each.send(ADA, work(f"s{n}"))
+    for each in (old, new, old):
+        each.keep_up()
+    assert (new.totals().cost_usd, members.outdated(new.db)) == (3, [])
+    # The newer one is taken away again.
+    old.keep_up(clock.now() + limits.LEASE_S * 1000)
+    assert old.totals().cost_usd == pytest.approx(3 * REQUEST_USD)
+
+
+@pytest.mark.parametrize(
+    "wrong", ["[budgets]\nmonht = 5", f'[prices."{MODEL}"]\ninput = "x"', 'timezone = "Mars"', "[[reporters]]\nuse = 1"]
+)
+def test_a_mistake_in_the_config_stops_a_start_and_changes_nothing_later(make_server, wrong):
+    with pytest.raises(UserError):
+        make_server(config=wrong)
+    server = make_server(config=DEAR)
+    server.configure(wrong)
+    server.send(ADA, work("s1"))
+    assert server.totals().cost_usd == 1
+    assert "keeps its earlier settings" in server.browser(ADMIN, admin=True).get("/team").text
+
+
+def test_a_model_without_a_price_is_not_shown_as_free(server):
+    server.send(ADA, work("s1", model="in-house"))
+    text = server.browser(ADA).get("/team").text
+    assert "No price for in-house" in text and "$0.00" not in text
+
+
+def test_each_alert_is_delivered_once_for_all_processes_even_after_an_outage(make_server, database_url, receiver, swallowed):
+    config = f'{DEAR}[budgets]\nmonth = 10\nrun = 5\n[[reporters]]\nuse = "webhook"\nurl = "{receiver.url}"\nevents = ["budget.*"]'
+    servers = [make_server(database_url, config=config) for _ in range(2)]
+
+    def told():
+        for server in servers * 2:
+            server.keep_up()
+        return sorted((e["hook_event_name"], e["period"], e["spent_usd"], e.get("member", "")) for e in receiver.events())
+
+    servers[0].send(ADA, work("s1", requests=3))
+    servers[1].send(GRACE, work("s2", requests=3))
+    assert told() == []
+    receiver.answer = lambda body: 503
+    servers[0].send(ADA, work("s3", requests=2))
+    assert told() == []
+    assert "Not delivered to webhook" in servers[1].browser(ADMIN, admin=True).get("/team").text
+    swallowed.clear()
+    receiver.answer = lambda body: 200
+    assert told() == [("budget.warning", "month", 8, "")]
+    servers[1].send(GRACE, work("s4", requests=6, ends=False))
+    assert told() == [("budget.exceeded", "month", 14, ""), ("budget.exceeded", "run", 6, GRACE), ("budget.warning", "month", 8, "")]
+    page = servers[0].browser(ADA).get("/team").text
+    assert "Over a budget of $10.00" in page and GRACE not in page
+
+
+def test_retention_deletes_what_is_too_old_and_it_does_not_come_back(make_server, database_url):
+    server, now = make_server(database_url, config="retention_days = 30"), clock.now()
+    old = work("old", "github.com/acme/bygone", now - 40 * DAY)
+    server.send(ADA, old, work("long", at=now - 35 * DAY), work("long", at=now - DAY), work("new"))
+    server.keep_up()
+    assert server.totals().requests == 2
+    assert "bygone" not in server.dump()
+    server.keep_up(now + 29 * DAY + DAY // 2)
+    assert server.totals().requests == 1
+
+
+def test_removing_ends_access_at_once_and_deleting_leaves_no_trace(make_server, database_url):
+    server = make_server(database_url, config="[budgets]\nrun = 0.001")
+    browser, sender, admin = server.browser(GRACE), server.sender(GRACE), server.browser(ADMIN, admin=True)
+    server.send(ADA, work("s1"))
+    server.send(GRACE, work("of-grace", "github.com/acme/grace", branch="grace", text="grace", requests=2, ends=False))
+    server.send(GRACE, wire.Record(forget=wire.Forget(["grace-regrets"])))
+    server.keep_up()
+    assert admin.get("/").status_code == 200  # The forecast learns.
+    here = f"/members/{members.by_email(server.db, GRACE).id}"
+    admin.post(f"{here}/remove")
+    assert browser.get("/").status_code == sender.post(wire.INGEST, content=lines(work("s3"))).status_code == 401
+    assert admin.post(f"{here}/delete", data={"email": ADA}).status_code == 400
+    assert server.totals().requests == 3
+    admin.post(f"{here}/delete", data={"email": GRACE})
+    assert server.totals().requests == 1
+    assert "grace" not in server.dump()

@@ -45,6 +45,7 @@ SECTIONS = {
     "Teams": {
         "login": "login:login",
         "logout": "login:logout",
+        "shared": "login:shared",
         "serve": "team:serve",
         "team": "team:team",
     },

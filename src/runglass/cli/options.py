@@ -1,5 +1,6 @@
 """The options that all reports share."""
 
+import os
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -70,7 +71,12 @@ def _names(
 
 def _project_in(text: str) -> str | None:
     """The project that a folder belongs to, where the text is a path."""
-    return None
+    folder = os.path.expanduser(text)
+    if not (os.path.isabs(folder) or folder.startswith(".")):
+        return None
+    from runglass.collector.repositories import project_of
+
+    return project_of(os.path.abspath(folder))
 
 
 _DATE = "2027-01-31, 2027-01, today, yesterday or 7d"

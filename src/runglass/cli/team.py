@@ -35,7 +35,9 @@ def _database() -> Iterator[Database]:
 def _print_link(db: Database, email: str, secret: str) -> None:
     url = _environment().url or settings.get(db, SERVED_AT) or f"http://127.0.0.1:{limits.TEAM_PORT}"
     days = limits.LINK_S // 86400
-    click.echo(f"This link sets the password of {accounts.address(email)}. It works once, for {days} days.", err=True)
+    click.echo(
+        f"This link sets the password of {accounts.address(email)}. It works once, for {days} days.", err=True
+    )
     click.echo(f"{url}/join/{secret}")
 
 
@@ -54,7 +56,9 @@ def serve(host: str, port: int) -> None:
     """
     from runglass.team import server
 
-    server.serve(Home.find(), _environment(), host, port, lambda url: click.echo(f"Serving the team at {url}"))
+    server.serve(
+        Home.find(), _environment(), host, port, lambda url: click.echo(f"Serving the team at {url}")
+    )
 
 
 @click.group()
@@ -133,7 +137,9 @@ def remove(email: str, delete_data: bool, yes: bool) -> None:
         member = accounts.named(db, email)
         if not delete_data:
             accounts.remove(db, member, clock.now())
-            click.echo(f"Removed {member.email}. What they sent stays in the totals; --delete-data deletes it.")
+            click.echo(
+                f"Removed {member.email}. What they sent stays in the totals; --delete-data deletes it."
+            )
         elif yes or click.confirm(f"Delete {member.email} and all that they sent, for good?", abort=True):
             delete_member(db, member, clock.now())
             click.echo(f"Deleted {member.email} and their data.")
@@ -162,12 +168,17 @@ def list_members(as_json: bool) -> None:
         ]
     if as_json:
         return output.print_json({"members": rows})
-    titles = [output.Column("Member", least=16), *map(output.Column, ("Role", "Standing", "Tokens", "Last sent"))]
+    titles = [
+        output.Column("Member", least=16),
+        *map(output.Column, ("Role", "Standing", "Tokens", "Last sent")),
+    ]
     return output.table(titles, [[str("never" if v is None else v) for v in row.values()] for row in rows])
 
 
 @team.command()
-@click.option("--by", type=click.Choice(get_args(By), case_sensitive=False), default="member", show_default=True)
+@click.option(
+    "--by", type=click.Choice(get_args(By), case_sensitive=False), default="member", show_default=True
+)
 @click.option("--member", "emails", metavar="EMAIL", multiple=True, help="Only what this member sent.")
 @report_options
 def usage(by: By, emails: tuple[str, ...], asked: Asked) -> None:

@@ -17,6 +17,8 @@ F = TypeVar("F", Event, ToolCall, Request, Total, Session)
 LISTS = ("events", "tools", "requests", "totals")
 # The key of a request that is known only by its request id, as OpenTelemetry knows it.
 BY_REQUEST_ID = "request:"
+# The key of a tool call whose hook had no id for it. It stands until the transcript shows the calls.
+MINTED = "minted:"
 
 _in_order = attrgetter("at", "key")
 
@@ -76,7 +78,9 @@ def merge(bundles: list[Facts]) -> Facts:
 
 
 def joined(facts: Facts) -> Facts:
-    """Merged facts in which a request that two witnesses know by different keys stands once."""
+    """Merged facts in which what two witnesses know by different keys stands once."""
+    if any(call.key.startswith(MINTED) for call in facts.tools) and not all(c.hook for c in facts.tools):
+        facts = replace(facts, tools=[call for call in facts.tools if not call.key.startswith(MINTED)])
     loose = {r.request_id: r for r in facts.requests if r.key.startswith(BY_REQUEST_ID)}
     if not loose:
         return facts

@@ -31,7 +31,7 @@ class Session(Fact):
     id: str  # The agent's own.
     at: Time  # The earliest time of this sighting. The earliest sighting names the project.
     project: str | None = None  # The repository's remote without credentials, else the folder's name.
-    parent: str | None = None  # The session that this one is a fork of.
+    parent: str | None = None  # The session that this one is a fork of; "" if that cannot be told.
     version: str | None = None
     entrypoint: str | None = None
     title: str | None = None  # Made from a prompt, so kept only where prompts are.
@@ -117,6 +117,7 @@ class Total(Fact):
     key: str
     at: Time
     models: tuple[ModelTotal, ...] = ()
+    since: Time | None = None  # When the counting began: for a fork, in its parent.
 
 
 class Facts(Fact):

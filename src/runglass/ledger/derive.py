@@ -15,9 +15,6 @@ from runglass.runs.model import OPEN, Run, RunFacts
 from runglass.store.database import Row
 from runglass.store.derived import Derived, Previous, Thread
 
-# Raised whenever the same facts would give other rows, so that stored rows are made again.
-RULES = 1
-
 Cells = dict[tuple[Any, ...], list[int]]
 F = TypeVar("F", Request, ToolCall)
 _encode = msgspec.msgpack.Encoder().encode

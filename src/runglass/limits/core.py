@@ -25,12 +25,38 @@ STORE_BUSY_S = 30
 # config.toml is typed by hand; anything larger is another file.
 MAX_CONFIG_BYTES = 1 << 20
 
+# An import commits this often, so that one that is killed loses little work.
+IMPORT_COMMIT_S = 1.0
+# This much at a transcript's start, and before where reading stopped, tells whether it was rewritten.
+FINGERPRINT_BYTES = 512
+# A transcript's tool calls that wait for their results. Only damage leaves more open.
+MAX_OPEN_TRANSCRIPT_CALLS = 200
+# Retention is applied this often.
+RETENTION_EVERY_MS = 6 * 3_600_000
+# Only the end of a repository's reflog is read for the commit at an event's time.
+REFLOG_TAIL_BYTES = 64 << 10
+# One post of OpenTelemetry logs. The client sends at most 512 records at once.
+MAX_TELEMETRY_BYTES = 16 << 20
+
 # --- The collector
 
 # The dashboard's port, unless the config names one or it is taken.
 DEFAULT_PORT = 7466
 # How often processes, status files and the clock are looked at while a session is open.
 TICK_S = 1.0
+# A transcript is looked at this often just after a hook, since a turn's last response lands after Stop.
+EAGER_TICK_S = 0.1
+EAGER_FOR_S = 2.0
+# A transcript is followed for this long after a hook has named it. Then only the search below finds changes.
+FOLLOW_S = 10 * 60
+# How long after a hook's write the collector wakes, at most twice this. Shorter costs idle processor time.
+SPOOL_STEP_MS = 15
+# With nothing open, the board is still renewed this often: days end and limits reset.
+IDLE_TICK_S = 15.0
+# How long a command waits for the collector to start or to stop.
+COLLECTOR_WAIT_S = 20.0
+# The collector's log, of which one older file is kept.
+MAX_LOG_BYTES = 1 << 20
 # How often every agent's folder is searched for transcripts that no hook has named.
 RESCAN_S = 60.0
 # The collector leaves after this long without an agent, a browser or a delivery that needs it.

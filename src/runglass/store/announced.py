@@ -37,6 +37,10 @@ def delete(db: Database, key: str) -> None:
     db.run("DELETE FROM announced WHERE key = ?", (key,))
 
 
+def delete_session(db: Database, session: int) -> None:
+    db.run("DELETE FROM announced WHERE session = ?", (session,))
+
+
 def pending(db: Database) -> list[tuple[str, int, Pending]]:
     """Each key that has more to come, with its session."""
     rows = db.rows("SELECT key, session, pending FROM announced WHERE pending > 0")

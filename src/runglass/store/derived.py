@@ -35,7 +35,7 @@ class Previous(Run, kw_only=True):
 class Derived(Struct):
     """Rows for each table: `at`, `n`, `branch`, `model`, the table's own columns and its measures.
 
-    Rows of side calls have a negative `n`. They are replaced whatever the cut, since their date moves.
+    Rows of side calls have a negative `n`.
     """
 
     spend: list[Row] = []
@@ -68,7 +68,7 @@ def restart_point(db: Database, stored: Stored, at: int) -> tuple[int, Run | Non
 
 
 def replace(db: Database, stored: Stored, cut: int, derived: Derived) -> None:
-    """`derived` is made of exactly the facts from `cut` on, and of all of the session's side calls."""
+    """`derived` is made of exactly the facts from `cut` on."""
     project = stored.session.project or ""
     whose = (stored.id, stored.member, project, stored.session.agent)
     with db.transaction(stored.member):
@@ -76,8 +76,7 @@ def replace(db: Database, stored: Stored, cut: int, derived: Derived) -> None:
         if known and cut and known != [(project,)]:
             _rename(db, stored, project)
         for table in _TABLES:
-            sides = " OR n < 0" if table is SPEND else ""
-            where, parameters = f"session = ? AND (at >= ?{sides})", (stored.id, cut)
+            where, parameters = "session = ? AND at >= ?", (stored.id, cut)
             rows = getattr(derived, table.name)
             if known:
                 roll(db, table, -1, where, parameters)

@@ -3,12 +3,13 @@
 import msgspec
 import zstandard
 
-from runglass.facts.merge import joined, merge
+from runglass.facts.merge import every, joined, merge
 from runglass.facts.model import Facts
 from runglass.store.database import Database
 from runglass.store.sessions import Stored
 
 FACTS = "facts"
+FORGET = "forget"
 
 _decode = msgspec.msgpack.Decoder(Facts).decode
 # Smaller entries, such as one hook's, gain nothing from compression and are read most often.
@@ -56,4 +57,25 @@ def facts_of(db: Database, stored: Stored, since: int = 0) -> Facts:
 
 
 def rewrite(db: Database, seq: int, facts: Facts) -> None:
-    db.run("UPDATE log SET body = ? WHERE seq = ?", (pack(facts), seq))
+    if next(every(facts), None) is None:
+        delete(db, [seq])
+    else:
+        db.run("UPDATE log SET body = ? WHERE seq = ?", (pack(facts), seq))
+
+
+def waiting(db: Database, session: int | None, since: int, until: int) -> list[tuple[int, bytes]]:
+    """What waits to be delivered about a session, or about none, from a period."""
+    whose, parameters = ("IS NULL", ()) if session is None else ("= ?", (session,))
+    return db.rows(
+        f"SELECT seq, body FROM log WHERE session {whose} AND kind NOT IN ('facts', 'forget')"
+        " AND last_at >= ? AND last_at < ?",
+        (*parameters, since, until),
+    )
+
+
+def delete(db: Database, places: list[int]) -> None:
+    db.run_many("DELETE FROM log WHERE seq = ?", [(seq,) for seq in places])
+
+
+def delete_session(db: Database, session: int) -> None:
+    db.run("DELETE FROM log WHERE session = ?", (session,))

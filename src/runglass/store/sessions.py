@@ -1,6 +1,6 @@
 """The `sessions` table: one row for each session, which every other table refers to."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -42,15 +42,23 @@ def ids(db: Database, member: int | None = None) -> list[int]:
     return [id for (id,) in db.rows(f"SELECT id FROM sessions {where} ORDER BY id", parameters)]
 
 
+def named(db: Database, member: int, column: Literal["session_id", "project"], name: str) -> list[Stored]:
+    return _stored(db.rows(f"{_SELECT} WHERE member = ? AND {column} = ?", (member, name)))
+
+
+def begun_before(db: Database, member: int, until: int) -> list[Stored]:
+    return _stored(db.rows(f"{_SELECT} WHERE member = ? AND first_at < ?", (member, until)))
+
+
 def save(db: Database, member: int, session: Session, total_at: int | None) -> Stored:
     [(id,)] = db.rows(
-        "INSERT INTO sessions (member, agent, session_id, project, parent, title, total_at, body)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (member, session_id, agent) DO UPDATE SET"
+        "INSERT INTO sessions (member, agent, session_id, project, parent, title, first_at, total_at, body)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (member, session_id, agent) DO UPDATE SET"
         " project = excluded.project, parent = excluded.parent, title = excluded.title,"
-        " total_at = excluded.total_at, body = excluded.body RETURNING id",
+        " first_at = excluded.first_at, total_at = excluded.total_at, body = excluded.body RETURNING id",
         (
             *(member, session.agent, session.id, session.project, session.parent, session.title),
-            *(total_at, msgspec.msgpack.encode(session)),
+            *(session.at, total_at, msgspec.msgpack.encode(session)),
         ),
     )
     return Stored(id, member, session, total_at)

@@ -28,4 +28,4 @@ def count(db: Database, reason: str, amount: int = 1) -> None:
 
 
 def counts(db: Database) -> dict[str, int]:
-    return dict(db.rows("SELECT name, value FROM counters ORDER BY name"))
+    return dict(db.rows("SELECT name, value FROM counters WHERE value > 0 ORDER BY name"))

@@ -68,7 +68,9 @@ class Courier:
         for entry in configured(config.reporters):
             busy = entry.label in self.threads and self.threads[entry.label].is_alive()
             if entry.active and not busy and self._waiting(entry, now):
-                self.threads[entry.label] = threading.Thread(target=self._work, args=(entry, now), daemon=True)
+                self.threads[entry.label] = threading.Thread(
+                    target=self._work, args=(entry, now), daemon=True
+                )
                 self.threads[entry.label].start()
 
     def _waiting(self, entry: Configured, now: int) -> list[upkeep.Alert]:

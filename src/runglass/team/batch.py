@@ -103,7 +103,9 @@ def _salvage(text: bytes, budget: int) -> tuple[Facts, int]:
             except _MALFORMED:
                 continue
     events, tools, requests, totals = lists
-    facts = Facts(loose.session, events, tools, requests, totals, msgspec.json.decode(loose.horizon, type=Time))
+    facts = Facts(
+        loose.session, events, tools, requests, totals, msgspec.json.decode(loose.horizon, type=Time)
+    )
     return facts, sum(map(len, raws)) - size_of(facts)
 
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from runglass.errors import shielded, trace
-from runglass.facts.merge import merge
 from runglass.facts.events import Event
+from runglass.facts.merge import merge
 from runglass.facts.model import Facts, Request, Session, ToolCall
 from runglass.facts.refusal import Refusal
 from runglass.ledger.forget import forget
@@ -83,7 +83,10 @@ def _apply(db: Database, member: int, records: Iterable[Record], terms: Terms, n
         elif wish := each.forget:
             # Refusals hold for later facts too, so their order within a batch does not matter.
             refusal = Refusal(
-                sessions=tuple(wish.sessions), since=wish.since, until=wish.until, prompts_only=wish.prompts_only
+                sessions=tuple(wish.sessions),
+                since=wish.since,
+                until=wish.until,
+                prompts_only=wish.prompts_only,
             )
             forget(db, member, refusal, terms.prices)
         alive.update(each.alive or ())

@@ -41,7 +41,9 @@ def _later(request: AnyRequest, error: Exception) -> Response[Any]:
 
 def team_app(home: Home, environment: Environment, upkeep: bool = True) -> Litestar:
     terms, provider = TermsFile(home), environment.provider
-    team = door.Team(environment, open_pool(environment.database_url), terms, provider and SingleSignOn(provider))
+    team = door.Team(
+        environment, open_pool(environment.database_url), terms, provider and SingleSignOn(provider)
+    )
     pulse = Pulse()
 
     async def beat() -> None:
@@ -68,7 +70,9 @@ def team_app(home: Home, environment: Environment, upkeep: bool = True) -> Lites
 
     routes = Router(
         "/",
-        route_handlers=[r for each in (signin, account, members, overview, machines, probes) for r in each.ROUTES],
+        route_handlers=[
+            r for each in (signin, account, members, overview, machines, probes) for r in each.ROUTES
+        ],
         dependencies={"form": Provide(door.read_form)},
         request_max_body_size=limits.MAX_FORM_BYTES,
         include_in_schema=False,
@@ -100,7 +104,9 @@ def serve(home: Home, environment: Environment, host: str, port: int, ready: Cal
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        raise UserError(f"Cannot listen on {host} port {port}: {error.strerror}. Choose another with --port.") from error
+        raise UserError(
+            f"Cannot listen on {host} port {port}: {error.strerror}. Choose another with --port."
+        ) from error
     app = team_app(home, environment)
     # Whatever else it listens on, plain HTTP is answered only under a loopback name.
     name = host if is_loopback(host) else "127.0.0.1"
@@ -110,6 +116,10 @@ def serve(home: Home, environment: Environment, host: str, port: int, ready: Cal
     ready(url)
     # An access log would hold invitations' links.
     options = uvicorn.Config(
-        app, log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=limits.UPLOAD_TIMEOUT_S
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=limits.UPLOAD_TIMEOUT_S,
     )
     _Server(options).run([listener])

@@ -39,7 +39,9 @@ class TermsFile:
     def _load(self) -> Terms:
         config = load_config(self.home)
         prices = load_prices(self.home, config)
-        wrong = [entry.problem for entry in configured(config.reporters) if entry.problem and entry.common.enabled]
+        wrong = [
+            entry.problem for entry in configured(config.reporters) if entry.problem and entry.common.enabled
+        ]
         if problems := [*prices.problems, *wrong]:
             raise UserError(" ".join(problems))
         zone_named(config.timezone)

@@ -53,7 +53,9 @@ class Upkeep:
     def _lease(self, now: int) -> Terms | None:
         terms, ends_at = self._terms.current(), now + limits.LEASE_S * 1000
         with self._pool.connection() as db:
-            held = upkeep.take_lease(db, self._name, terms.stamp, now, ends_at, terms.stamp != self._announced)
+            held = upkeep.take_lease(
+                db, self._name, terms.stamp, now, ends_at, terms.stamp != self._announced
+            )
         self._announced, self._held = terms.stamp, terms if held else None
         return self._held
 

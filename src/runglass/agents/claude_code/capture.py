@@ -54,8 +54,7 @@ def capture(payload: dict[str, Any], policy: Policy) -> dict[str, Any] | None:
         prompt = payload.get("prompt")
         if isinstance(prompt, str) and prompt.lstrip().startswith(REPORT):
             event["report"] = True  # Nobody typed it, and it quotes commands and replies.
-            task = prompt.partition("<task-id>")[2][: limits.MAX_NAME_CHARS].partition("</task-id>")[0]
-            if task.isascii() and task.replace("-", "").replace("_", "").isalnum():
+            if task := reported_task(prompt):
                 event["task_id"] = task
         else:
             event.update(prompt_fields(prompt, policy))
@@ -67,6 +66,11 @@ def capture(payload: dict[str, Any], policy: Policy) -> dict[str, Any] | None:
     if name in ("SessionStart", "UserPromptSubmit", "PermissionRequest", "Notification"):
         record.update(_client())
     return record
+
+
+def reported_task(prompt: str) -> str | None:
+    task = prompt.partition("<task-id>")[2][: limits.MAX_NAME_CHARS].partition("</task-id>")[0]
+    return task if task.isascii() and task.replace("-", "").replace("_", "").isalnum() else None
 
 
 def _client() -> dict[str, Any]:

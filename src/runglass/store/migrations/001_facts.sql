@@ -6,6 +6,7 @@ CREATE TABLE sessions (
     project TEXT,
     parent TEXT,
     title TEXT,
+    first_at BIGINT NOT NULL,
     total_at BIGINT,  -- The time of its latest `Total`.
     body {blob} NOT NULL,  -- The merged `Session` fact.
     UNIQUE (member, session_id, agent)
@@ -27,7 +28,7 @@ CREATE INDEX log_by_session ON log (session, kind, last_at);
 CREATE TABLE claims (
     member BIGINT NOT NULL,
     key BIGINT NOT NULL,
-    session BIGINT NOT NULL,
+    session BIGINT NOT NULL,  -- 0 once the fact is forgotten, so that no copy brings it back.
     at BIGINT NOT NULL,
     horizon BIGINT NOT NULL,
     PRIMARY KEY (member, key)
@@ -45,10 +46,13 @@ CREATE TABLE transcripts (
 
 -- What the user had forgotten, or paused: facts that match are refused, however they arrive.
 CREATE TABLE refusals (
-    id {serial},
     member BIGINT NOT NULL,
-    body {blob} NOT NULL
+    subject BIGINT NOT NULL,  -- A hash of a session's id or of a project, or 0 for everything.
+    since BIGINT NOT NULL,
+    until BIGINT NOT NULL,
+    prompts_only INTEGER NOT NULL
 );
+CREATE INDEX refusals_by_subject ON refusals (member, subject);
 
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 

@@ -20,7 +20,9 @@ from runglass.web.site import AnyRequest, Visit
 RowId = Annotated[int, Parameter(ge=0, lt=2**63)]
 
 
-def _account(request: AnyRequest, member: Member, visit: Visit, error: UserError | None = None) -> Response[str]:
+def _account(
+    request: AnyRequest, member: Member, visit: Visit, error: UserError | None = None
+) -> Response[str]:
     values: dict[str, Any] = {"member": member, "tokens": tokens.of(visit.db, member.id), "error": error}
     status = status_of(error) if error else 200
     return page(request, visit, "account.html", status, origin=origin(request), limits=limits, **values)
@@ -53,7 +55,9 @@ def revoke(request: AnyRequest, id: RowId) -> Redirect:
     return Redirect("/account" if token.member == member.id else f"/members/{token.member}", status_code=303)
 
 
-def _device(request: AnyRequest, member: Member, error: UserError | None = None, **values: Any) -> Response[str]:
+def _device(
+    request: AnyRequest, member: Member, error: UserError | None = None, **values: Any
+) -> Response[str]:
     values = {"member": member, "error": error, "device": None, "approved": None, **values}
     return page(request, None, "device.html", status_of(error) if error else 200, **values)
 
@@ -63,7 +67,9 @@ def device_page(request: AnyRequest) -> Response[str]:
     with member_visit(request) as (member, visit):
         typed = request.query_params.get("user_code")
         try:
-            return _device(request, member, device=typed and devices.waiting(visit.db, member, typed, clock.now()))
+            return _device(
+                request, member, device=typed and devices.waiting(visit.db, member, typed, clock.now())
+            )
         except UserError as error:
             return _device(request, member, error)
 

@@ -37,7 +37,9 @@ def device_code(request: AnyRequest, form: Form) -> Response[Any]:
     with team_of(request).pool.connection() as db:
         code, shown = devices.begin(db, form.get("machine", ""), source(request), clock.now())
     page = f"{origin(request)}/device"
-    return Response(wire.DeviceCode(code, shown, page, f"{page}?user_code={shown}", limits.LOGIN_S, limits.LOGIN_POLL_S))
+    return Response(
+        wire.DeviceCode(code, shown, page, f"{page}?user_code={shown}", limits.LOGIN_S, limits.LOGIN_POLL_S)
+    )
 
 
 @post(wire.TOKEN, opt=OPEN, sync_to_thread=True, status_code=200)

@@ -35,7 +35,9 @@ def status_of(error: UserError) -> int:
     return 429 if isinstance(error, TooOften) else 503 if isinstance(error, Unavailable) else 400
 
 
-def _form(request: AnyRequest, wanted: str | None, email: str = "", error: UserError | None = None) -> Response[str]:
+def _form(
+    request: AnyRequest, wanted: str | None, email: str = "", error: UserError | None = None
+) -> Response[str]:
     team = team_of(request)
     with team.pool.connection() as db:
         founded = bool(members.admins(db))

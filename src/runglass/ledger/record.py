@@ -1,0 +1,184 @@
+"""The one way in which facts enter the store. Recording is idempotent and independent of order."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from runglass import limits
+from runglass.facts.merge import LISTS, every, joined, merge, merge_sessions, select
+from runglass.facts.model import Facts, Session
+from runglass.ledger import copies, refusing
+from runglass.ledger.derive import derive
+from runglass.ledger.rebuild import rederive, rederive_forks
+from runglass.ledger.remainder import side_calls
+from runglass.pricing.table import Prices
+from runglass.store import claims, derived, log, refusals, sessions
+from runglass.store.database import Database
+from runglass.store.derived import Derived
+from runglass.store.sessions import Stored
+
+
+def record(db: Database, member: int, facts: Facts, prices: Prices) -> set[int]:
+    """Returns the sessions that changed."""
+    with db.transaction(member):
+        return admit(db, member, facts, prices)[1]
+
+
+def admit(db: Database, member: int, facts: Facts, prices: Prices) -> tuple[Stored | None, set[int]]:
+    """As `record`, in the caller's transaction. Also returns the session, unless all of this is refused."""
+    facts = merge([facts])
+    facts.horizon = facts.horizon or max((fact.at for fact in every(facts)), default=facts.session.at)
+    before = sessions.find(db, member, facts.session.agent, facts.session.id)
+    known = merge_sessions(before.session, facts.session) if before else facts.session
+    if periods := refusals.periods(db, member, known.id, known.project):
+        offered, facts = any(every(facts)), refusing.allowed(facts, periods, known.at)
+        whole = [period for period in periods if not period.prompts_only]
+        if not any(every(facts)) and (offered or refusing.covered(whole, facts.session.at)):
+            return None, set()
+        known = merge_sessions(before.session, facts.session) if before else facts.session
+    stored = before if before and before.session == known else _save(db, member, known, before)
+
+    settled = copies.settle(db, stored, facts)
+    stored, changed = _append(db, stored, settled.own, prices, settled.earliest, before)
+    for id, requests in settled.passed_on.items():
+        if maker := sessions.get(db, id):
+            held = claims.find(
+                db, member, (key for key, _ in copies.claimed(Facts(known, requests=requests)))
+            )
+            earliest = min(claim.at for claim in held.values())
+            changed |= _append(db, maker, Facts(maker.session, requests=requests), prices, earliest, maker)[1]
+    for id, keys in settled.taken.items():
+        changed |= _take_over(db, stored, id, keys, prices)
+    for id in settled.doubtful:
+        if (sharer := sessions.get(db, id)) and sharer.session.parent is None:
+            sharer = _save(db, member, replace(sharer.session, parent=""), sharer)
+            if sharer.total_at is not None:
+                rederive(db, sharer, prices)
+    return stored, changed
+
+
+def _save(db: Database, member: int, session: Session, before: Stored | None) -> Stored:
+    return sessions.save(db, member, session, before.total_at if before else None)
+
+
+def _entry(facts: Facts) -> bytes:
+    """The `sessions` table has the rest of what is known of the session."""
+    session = facts.session
+    return log.pack(replace(facts, session=Session(session.agent, session.id, session.at)))
+
+
+def _append(
+    db: Database, stored: Stored, facts: Facts, prices: Prices, earliest: int, before: Stored | None
+) -> tuple[Stored, set[int]]:
+    """Logs what is new, and derives again from the latest start of a run that it cannot have touched."""
+    renamed = before is None or _names(before.session) != _names(stored.session)
+    if not renamed and not any(every(facts)):
+        return stored, set()
+    earliest = min([earliest, *(fact.at for fact in every(facts))])
+    whole = before is None or facts.totals or before.session.parent != stored.session.parent
+    cut, previous = (0, None) if whole else derived.restart_point(db, stored, earliest)
+    if cut <= (stored.total_at or -1):
+        cut, previous = 0, None
+    while True:
+        old = (
+            log.sightings(db, stored, max(cut - limits.WITNESS_SKEW_MS, 0))
+            if before
+            else Facts(stored.session)
+        )
+        new = merge([old, replace(facts, session=stored.session)])
+        news, first_at, last_at = _news(old, new)
+        # The end of a tool call whose start lies further back.
+        if not cut or (first_at >= cut and all(call.name for call in news.tools)):
+            break
+        cut, previous = 0, None
+    if not renamed and not any(every(news)):
+        return stored, set()
+
+    log.append(
+        db, log.FACTS, stored.id, last_at or facts.session.at, _entry(replace(news, horizon=facts.horizon))
+    )
+    changed = {stored.id}
+    if news.totals:
+        stored = sessions.save(db, stored.member, stored.session, new.totals[-1].at)
+    if cut:
+        recent = select(joined(new), lambda fact: fact.at >= cut)
+        derived.replace(db, stored, cut, derive(recent, previous, prices, []))
+    else:
+        rederive(db, stored, prices, joined(new))
+        if stored.total_at is not None:
+            changed |= rederive_forks(db, stored, prices)
+    return stored, changed
+
+
+def _names(session: Session) -> tuple[object, ...]:
+    return session.project, session.title, session.parent, session.matches
+
+
+def _news(old: Facts, new: Facts) -> tuple[Facts, int, int]:
+    """The facts that differ, and the first and the last time that they or their old selves have."""
+    news, times = Facts(new.session), []
+    for name in LISTS:
+        known = {fact.key: fact for fact in getattr(old, name)}
+        differing = [fact for fact in getattr(new, name) if known.get(fact.key) != fact]
+        setattr(news, name, differing)
+        times += [fact.at for fact in differing] + [known[f.key].at for f in differing if f.key in known]
+    return news, min(times, default=limits.MAX_TIME_MS), max(times, default=0)
+
+
+def _take_over(db: Database, maker: Stored, copier_id: int, keys: set[int], prices: Prices) -> set[int]:
+    """Removes facts from the session that was read first, but had only copied them."""
+    if (copier := sessions.get(db, copier_id)) is None:
+        return set()
+    held = log.sightings(db, copier)
+    going = copies.going_with(held, keys)
+    for seq, entry in log.entries(db, copier.id):
+        if any(fact.key in going for fact in every(entry)):
+            log.rewrite(db, seq, select(entry, lambda fact: fact.key not in going))
+    rederive(db, copier, prices)
+    requests = [request for request in held.requests if request.key in going and "@" not in request.key]
+    return {copier.id} | _append(db, maker, Facts(maker.session, requests=requests), prices, 0, maker)[1]
+
+
+class Prepared(Struct):
+    """A session's facts, made ready by an import worker in case they are the first of it."""
+
+    session: Session
+    body: bytes
+    horizon: int
+    last_at: int
+    total_at: int | None
+    claims: dict[int, int]
+    derived: Derived
+
+
+def prepare(facts: Facts, prices: Prices) -> Prepared:
+    """`facts` are merged."""
+    last_at = max((some[-1].at for name in LISTS if (some := getattr(facts, name))), default=facts.session.at)
+    facts.horizon = facts.horizon or last_at
+    whole = joined(facts)
+    return Prepared(
+        facts.session,
+        _entry(facts),
+        facts.horizon,
+        last_at,
+        facts.totals[-1].at if facts.totals else None,
+        {key: fact.at for key, fact in copies.claimed(facts)},
+        derive(whole, None, prices, side_calls(whole)),
+    )
+
+
+def record_prepared(db: Database, member: int, ready: Prepared, prices: Prices) -> set[int]:
+    """As `record`, in the caller's transaction, and with little work if the session is new and its own."""
+    session = ready.session
+    if not (
+        session.parent
+        or sessions.find(db, member, session.agent, session.id)
+        or any(
+            until > session.at for _, until, _ in refusals.periods(db, member, session.id, session.project)
+        )
+    ):
+        stored = sessions.save(db, member, session, ready.total_at)
+        if claims.add(db, member, stored.id, ready.claims, ready.horizon):
+            log.append(db, log.FACTS, stored.id, ready.last_at, ready.body)
+            derived.replace(db, stored, 0, ready.derived)
+            return {stored.id} | (rederive_forks(db, stored, prices) if ready.total_at else set())
+    return admit(db, member, replace(log.unpack(ready.body), session=session), prices)[1]

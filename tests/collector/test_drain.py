@@ -10,7 +10,7 @@ import pytest
 from runglass import clock, limits
 from runglass.capture import spool
 from runglass.collector import drain as draining
-from runglass.collector.drain import drain, pending
+from runglass.collector.drain import drain
 from runglass.collector.intake import Intake
 from runglass.config import load_config
 from runglass.store import settings
@@ -37,16 +37,18 @@ def delivered(cli, tmp_path):
 
 
 def test_records_are_taken_once_and_in_order(intake, home, cli, tmp_path):
-    assert not pending(home)
+    assert not spool.waiting(home.spool)
     for number in range(10):
         spool.append(home.spool, call(number))
-    assert pending(home)
-    assert (drain(intake), drain(intake), pending(home)) == (10, 0, False)
+    assert spool.waiting(home.spool)
+    assert (drain(intake), drain(intake), spool.waiting(home.spool)) == (10, 0, [])
     assert delivered(cli, tmp_path) == [str(number) for number in range(10)]
 
 
 @pytest.mark.parametrize("crash_in", [1, 3, 5])
-def test_a_crash_between_or_inside_batches_repeats_and_loses_nothing(intake, home, cli, tmp_path, monkeypatch, crash_in):
+def test_a_crash_between_or_inside_batches_repeats_and_loses_nothing(
+    intake, home, cli, tmp_path, monkeypatch, crash_in
+):
     for number in range(5):
         spool.append(home.spool, call(number))
     batches, take = [], draining._take_batch
@@ -80,7 +82,12 @@ def test_writers_that_race_with_the_reader_lose_nothing(intake, home):
 
 def test_a_torn_or_foreign_line_costs_only_itself_and_is_counted(intake, home, swallowed):
     spool.append(home.spool, call(1))
-    damage = [b"[]", b"\0\xff", json.dumps(call(2) | {"time": -1}).encode(), json.dumps(call(2) | {"agent": "x"}).encode()]
+    damage = [
+        b"[]",
+        b"\0\xff",
+        json.dumps(call(2) | {"time": -1}).encode(),
+        json.dumps(call(2) | {"agent": "x"}).encode(),
+    ]
     with (home.spool / spool.LIVE).open("ab") as file:
         file.write(b"\n".join([*damage, b'{"id": "torn']))
     spool.append(home.spool, call(3))
@@ -100,7 +107,9 @@ def test_a_stricter_choice_holds_for_records_that_were_waiting(hook, cli, home, 
 
 
 def test_an_excluded_project_reaches_neither_the_store_nor_a_reporter(hook, cli, home, tmp_path):
-    hook.configure(f'exclude = ["/srv/diary"]\n[[reporters]]\nuse = "jsonl"\npath = "{tmp_path}/events.jsonl"')
+    hook.configure(
+        f'exclude = ["/srv/diary"]\n[[reporters]]\nuse = "jsonl"\npath = "{tmp_path}/events.jsonl"'
+    )
     hook.send("PreToolUse", session_id="private", cwd="/srv/diary", tool_use_id="1")
     hook.send("PreToolUse", tool_use_id="2")
     assert delivered(cli, tmp_path) == ["2"]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 LIVE = "events.jsonl"
+TAKEN = ".taken"
 DROPPED = "dropped"
 
 
@@ -62,6 +63,14 @@ def append(folder: str | os.PathLike[str], record: dict[str, Any]) -> bool:
                 return _write(folder, file, state.st_size, record)
         finally:
             os.close(file)
+
+
+def waiting(folder: str | os.PathLike[str]) -> list[str]:
+    """The names of the files that have not been drained."""
+    try:
+        return [name for name in os.listdir(folder) if name == LIVE or name.endswith(TAKEN)]
+    except FileNotFoundError:
+        return []
 
 
 def _is_at(path: str, state: os.stat_result) -> bool:

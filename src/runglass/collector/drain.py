@@ -20,35 +20,24 @@ from runglass.capture.policy import Policy
 from runglass.errors import shielded
 from runglass.facts.merge import merge
 from runglass.facts.model import Observed, PlanLimit
-from runglass.home import Home
 from runglass.store import settings
 from runglass.store.database import LOCAL
 
 if TYPE_CHECKING:
     from runglass.collector.intake import Intake
 
-_TAKEN = ".taken"
 _POSITION = "spool position"
 DAMAGED = "damaged spool records"
 
 
-def _files(home: Home) -> list[str]:
-    try:
-        return [name for name in os.listdir(home.spool) if name == spool.LIVE or name.endswith(_TAKEN)]
-    except FileNotFoundError:
-        return []
-
-
-def pending(home: Home) -> bool:
-    return bool(_files(home))
-
-
 def drain(intake: "Intake") -> int:
     """Returns how many records were taken. The caller holds the intake's lock, and no transaction."""
-    folder, names = intake.home.spool, _files(intake.home)
+    folder, names = intake.home.spool, spool.waiting(intake.home.spool)
     taken = sum(_take_file(intake, folder / name) for name in names if name != spool.LIVE)
     if spool.LIVE in names:
-        taken += _take_file(intake, (folder / spool.LIVE).rename(folder / f"{os.urandom(8).hex()}{_TAKEN}"))
+        taken += _take_file(
+            intake, (folder / spool.LIVE).rename(folder / f"{os.urandom(8).hex()}{spool.TAKEN}")
+        )
     return taken
 
 

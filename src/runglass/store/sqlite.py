@@ -49,6 +49,10 @@ class SQLite:
         with self.connection:
             yield
 
+    def data_version(self) -> int:
+        """Changes when another connection has written."""
+        return int(self.rows("PRAGMA data_version")[0][0])
+
     def close(self) -> None:
         self.connection.close()
 

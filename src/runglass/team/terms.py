@@ -6,7 +6,7 @@ from typing import NamedTuple
 from runglass.config import Config, load_config
 from runglass.errors import UserError
 from runglass.home import Home
-from runglass.ledger.derive import RULES
+from runglass.ledger import rules
 from runglass.pricing.table import Prices, downloaded_file, load_prices
 from runglass.reporters.entries import configured
 from runglass.reports.filters import zone_named
@@ -20,7 +20,7 @@ class Terms(NamedTuple):
     @property
     def stamp(self) -> str:
         """The same on two servers exactly if they would derive the same rows."""
-        return f"{RULES}-{self.prices.fingerprint}"
+        return rules.stamp(self.prices)
 
 
 class TermsFile:

@@ -26,10 +26,11 @@ def said(reading: Reading, line: Line, content: str | list[Block | str]) -> None
     """A line of the user's that is no tool's result."""
     position = reading.position
     if line.is_meta or line.is_compact_summary:
-        return None
+        return
     if reading.subagent:
         position.turn = clean(line.prompt_id) if line.prompt_id else position.turn
-        return _subagent_works(reading, line)
+        _subagent_works(reading, line)
+        return
     text, images = _text_of(content)
     if text.startswith(_INTERRUPTED):
         if "for tool use" in text[:50]:

@@ -60,10 +60,10 @@ def take_response(reading: Reading, line: Line, message: Message, usage: Usage) 
     partial = message.stop_reason is None or bool(line.is_aborted_mid_stream)
     reading.position.response = (message.id or "", line.request_id, key) if partial else None
     known = reading.requests.get(key)
-    if known and (known.output, known.partial) == (usage.output_tokens, partial) and not usage.iterations:
-        if known.subagent == reading.subagent and known.input == usage.input_tokens:
-            known.at = min(known.at, reading.at)
-            return key
+    same = usage.input_tokens, usage.output_tokens, partial, reading.subagent
+    if known and (known.input, known.output, known.partial, known.subagent) == same and not usage.iterations:
+        known.at = min(known.at, reading.at)
+        return key
     request = reading.requests[key] = request_of(key, reading.at, message.model, usage)
     request.purpose, request.partial = purpose_of(reading.subagent), partial
     request.request_id = line.request_id and clean(line.request_id)

@@ -1,0 +1,91 @@
+"""Brings the store up to date with the spool, the transcripts, the prices and the retention.
+
+Finding that nothing is to do takes no lock and imports none of the code that would do it.
+"""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from runglass import clock, limits
+from runglass.capture import spool
+from runglass.collector import search
+from runglass.collector.lock import intake_lock
+from runglass.config import Config
+from runglass.home import Home
+from runglass.ledger import rules
+from runglass.pricing.table import Prices
+from runglass.store import settings
+from runglass.store.database import LOCAL, Database
+
+if TYPE_CHECKING:
+    from runglass.collector.importing import Progress
+    from runglass.collector.intake import Intake
+
+UNREADABLE = "transcripts and folders that cannot be read"
+_DERIVED_BY, _RETAINED = "derived by", "retained until"
+
+
+def catch_up(
+    home: Home,
+    config: Config,
+    db: Database,
+    prices: Prices,
+    folders: Iterable[tuple[str, str]],
+    followed: Iterable[tuple[str, str]] = (),
+    progress: "Progress | None" = None,
+) -> "Intake | None":
+    """`folders` are searched, and `followed` transcripts looked at. None if there was nothing to do."""
+    folders, followed = list(folders), set(followed)
+    unreadable: list[str] = []
+    files = search.changed_in(db, folders, unreadable) if folders else []
+    intake, unread = None, 0
+    if (
+        files
+        or spool.waiting(home.spool)
+        or search.changed_around(db, followed)
+        or settings.get(db, _DERIVED_BY) != rules.stamp(prices)
+        or _expired_until(config, db)
+    ):
+        from runglass.collector.drain import drain
+        from runglass.collector.importing import import_files
+        from runglass.collector.intake import Intake
+
+        with intake_lock(home):
+            intake = Intake(home, config, db, prices)
+            _reprice(db, prices)
+            _retain(config, db, prices)
+            drain(intake)
+            # The lock's last holder may have read some of them meanwhile.
+            files = search.still_changed(db, files) + search.changed_around(db, followed | intake.followed)
+            unread = import_files(intake, list({f.key: f for f in reversed(files)}.values()), progress)
+    if folders and (more := len(unreadable) + unread - settings.counts(db).get(UNREADABLE, 0)):
+        settings.count(db, UNREADABLE, more)
+    return intake
+
+
+def _reprice(db: Database, prices: Prices) -> None:
+    if settings.get(db, _DERIVED_BY) != rules.stamp(prices):
+        from runglass.ledger.rebuild import rederive_all
+
+        with db.transaction():
+            rederive_all(db, LOCAL, prices)
+            settings.put(db, _DERIVED_BY, rules.stamp(prices))
+
+
+def _expired_until(config: Config, db: Database) -> int | None:
+    if config.retention_days is None:
+        return None
+    until = clock.now() - config.retention_days * 86_400_000
+    return until if until - int(settings.get(db, _RETAINED) or 0) >= limits.RETENTION_EVERY_MS else None
+
+
+def _retain(config: Config, db: Database, prices: Prices) -> None:
+    if until := _expired_until(config, db):
+        from runglass.facts.refusal import Refusal
+        from runglass.ledger.forget import forget
+        from runglass.store.outbox import erase_deleted
+
+        with db.transaction():
+            forget(db, LOCAL, Refusal(until=until), prices, tell_team=False)
+            settings.put(db, _RETAINED, str(until))
+        erase_deleted(db)

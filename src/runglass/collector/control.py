@@ -1,0 +1,89 @@
+"""Starts, finds and stops the collector. It holds `collector.lock`, and notes its pid and port beside it."""
+
+import os
+import signal
+import socket
+import time
+from typing import NamedTuple
+
+from runglass import limits
+from runglass.capture.launch import collector_runs, start_collector
+from runglass.config import Config
+from runglass.errors import UserError
+from runglass.home import Home, write_atomically
+
+PID, PORT = "collector.pid", "collector.port"
+
+
+class Running(NamedTuple):
+    pid: int
+    port: int
+
+
+def _number(home: Home, name: str) -> int:
+    try:
+        return int((home.data / name).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return 0
+
+
+def running(home: Home) -> Running | None:
+    found = Running(_number(home, PID), _number(home, PORT)) if collector_runs(home.data) else None
+    return found if found and all(found) else None
+
+
+def listen(home: Home, config: Config) -> socket.socket:
+    """On the config's port, else on the last one, so that bookmarks and the exporter keep working."""
+    wanted = config.collector.port or _number(home, PORT) or config.collector.port
+    try:
+        listener = socket.create_server(("127.0.0.1", limits.DEFAULT_PORT if wanted is None else wanted))
+    except OSError:
+        listener = socket.create_server(("127.0.0.1", 0))
+    write_atomically(home.data / PORT, b"%d" % listener.getsockname()[1])
+    return listener
+
+
+def port_for(home: Home, config: Config) -> int:
+    """Where the collector listens, or will."""
+    if known := config.collector.port or _number(home, PORT):
+        return known
+    with listen(home, config) as listener:
+        return int(listener.getsockname()[1])
+
+
+def start(home: Home) -> Running:
+    home.create()
+    child, deadline = None, time.monotonic() + limits.COLLECTOR_WAIT_S
+    while (found := running(home)) is None:
+        if not collector_runs(home.data) and (child is None or child.poll() == 0):
+            child = start_collector(home.config_file, home.data)
+        if (child and child.poll()) or time.monotonic() > deadline:
+            raise UserError(f"The collector did not start. {home.log} says why.")
+        time.sleep(0.02)
+    return found
+
+
+def stop(home: Home) -> bool:
+    """Returns whether one ran."""
+    import psutil
+
+    if (found := running(home)) is None:
+        return False
+    try:
+        # The home may be shared with a container, where the same number is another process.
+        if "runglass.daemon" not in psutil.Process(found.pid).cmdline():
+            raise psutil.NoSuchProcess(found.pid)
+    except psutil.Error:
+        if running(home) != found:
+            return True
+        raise UserError(
+            "The collector runs in another container or on another machine. Stop it there."
+        ) from None
+    os.kill(found.pid, signal.SIGTERM)
+    deadline = time.monotonic() + limits.COLLECTOR_WAIT_S
+    while collector_runs(home.data) and _number(home, PID) in (found.pid, 0):
+        if time.monotonic() > deadline:
+            os.kill(found.pid, signal.SIGKILL)  # It loses nothing: see `drain`.
+            break
+        time.sleep(0.02)
+    return True

@@ -1,0 +1,57 @@
+"""Takes sightings into this machine's store, as the user's config allows."""
+
+from runglass.collector.naming import Naming
+from runglass.config import Config, policy_of
+from runglass.facts.model import Facts, Observed, PlanLimit
+from runglass.facts.refusal import Refusal
+from runglass.home import Home
+from runglass.ledger.record import admit, record
+from runglass.pricing.table import Prices, load_prices
+from runglass.store import plan_limits, refusals, sessions
+from runglass.store.database import LOCAL, Database
+from runglass.store.sessions import Stored
+
+
+class Intake:
+    """It remembers what it has seen of repositories, so it is made anew for each round of work."""
+
+    def __init__(self, home: Home, config: Config, db: Database, prices: Prices | None = None) -> None:
+        self.home, self.config, self.db = home, config, db
+        self.policy = policy_of(home, config)
+        self.prices = prices or load_prices(home, config)
+        self.changed: set[int] = set()
+        self.followed: set[tuple[str, str]] = set()  # The agent and the transcript that each hook named.
+        self._naming = Naming(config, self.policy)
+
+    def take(self, seen: Observed) -> Stored | None:
+        """Returns the session, unless the sighting is refused."""
+        facts = self._naming.named(seen)
+        with self.db.transaction():
+            if isinstance(facts, Refusal):
+                self.refuse(facts)
+                return None
+            if not seen.folder and self.config.exclude and not self.knows(facts):
+                return None  # It could be of an excluded project.
+            stored, changed = admit(self.db, LOCAL, facts, self.prices)
+            self.changed |= changed
+            self.note_limits(seen.limits)
+        return stored
+
+    def knows(self, facts: Facts) -> bool:
+        return sessions.find(self.db, LOCAL, facts.session.agent, facts.session.id) is not None
+
+    def record(self, facts: Facts) -> None:
+        self.changed |= record(self.db, LOCAL, facts, self.prices)
+
+    def refuse(self, refusal: Refusal) -> None:
+        known = refusals.periods(self.db, LOCAL, refusal.sessions[0], None)
+        since, until = refusal.period
+        if not any(p.since <= since and p.until == until and not p.prompts_only for p in known):
+            refusals.add(self.db, LOCAL, refusal)
+
+    def note_limits(self, readings: list[PlanLimit]) -> None:
+        if readings:
+            plan_limits.save(self.db, LOCAL, readings)
+
+    def follow(self, agent: str, transcript: str) -> None:
+        self.followed.add((agent, transcript))

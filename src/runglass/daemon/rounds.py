@@ -1,0 +1,106 @@
+"""One round of the collector's work, and how long it can rest after it."""
+
+import os
+import time
+from functools import partial
+
+from runglass import clock, limits
+from runglass.collector import search
+from runglass.collector.catch_up import catch_up
+from runglass.config import load_config
+from runglass.facts.model import Facts
+from runglass.home import Home
+from runglass.ledger.record import record
+from runglass.live.watcher import Watcher
+from runglass.pricing.table import downloaded_file, load_prices
+from runglass.reporters.outbox import Outbox
+from runglass.store.database import LOCAL
+from runglass.store.sqlite import open_sqlite
+from runglass.team.upload import destinations
+from runglass.web.pulse import Pulse
+
+
+def stamp_of(path: str | os.PathLike[str]) -> tuple[int, int, int] | None:
+    try:
+        state = os.stat(path)
+    except OSError:
+        return None
+    return state.st_ino, state.st_size, state.st_ctime_ns
+
+
+class Rounds:
+    def __init__(self, home: Home, pulse: Pulse) -> None:
+        self.home, self.pulse = home, pulse
+        self.db = open_sqlite(home.store)
+        self.outbox = Outbox(home, partial(destinations, home))
+        self._watcher = Watcher(home, self.db, self._record)
+        self._settings: object = None
+        self._load_settings()
+        self._followed: dict[tuple[str, str], float] = {}  # With when a hook last named each.
+        self._others_wrote: object = None
+        self._heard_at = self._needed_at = time.monotonic()
+        self._search_at = self._tick_at = self._follow_at = 0.0
+
+    def close(self) -> None:
+        self.outbox.stop()
+        self.db.close()
+
+    def _record(self, facts: Facts) -> None:
+        record(self.db, LOCAL, facts, self.prices)
+
+    def _load_settings(self) -> bool:
+        """While the config is broken this raises, and events wait: nobody knows what the user allows."""
+        stamps = stamp_of(self.home.config_file), stamp_of(downloaded_file(self.home))
+        if stamps == self._settings:
+            return False
+        self.config = load_config(self.home)
+        self.prices, self._settings = load_prices(self.home, self.config), stamps
+        return True
+
+    def work(self) -> float:
+        """Returns how many seconds may pass before the next round, unless a hook writes."""
+        now = time.monotonic()
+        different = self._load_settings()
+        changed = self._take_in(now)
+        # A command has taken facts in or forgotten some, or a delivery has moved on.
+        wrote, self._others_wrote = self._others_wrote, self.db.data_version()
+        different |= changed is not None or wrote != self._others_wrote
+        if different or self._watcher.busy or now >= self._tick_at:
+            self._tick_at = now + limits.IDLE_TICK_S
+            self.outbox.wake(self.config)
+            written = self.db.connection.total_changes
+            if self._watcher.tick(self.config, clock.now(), changed or set()) or different:
+                self.pulse.beat()
+            if self.db.connection.total_changes != written:
+                self.outbox.wake(self.config)
+        rest = limits.EAGER_TICK_S if now - self._heard_at < limits.EAGER_FOR_S else limits.TICK_S
+        due_at = self._watcher.due_at
+        return rest if due_at is None else min(rest, max(due_at - clock.now(), 1) / 1000)
+
+    def _take_in(self, now: float) -> set[int] | None:
+        """The first round leaves history for the second, so that the hook that started it shows at once."""
+        folders = search.usual_folders(self.config) if 0 < self._search_at <= now else []
+        if folders or not self._search_at:
+            self._search_at = now + (limits.RESCAN_S if folders else 0)
+        followed = []
+        if now >= self._follow_at:
+            self._follow_at = now + limits.EAGER_TICK_S
+            self._followed = {each: at for each, at in self._followed.items() if now - at < limits.FOLLOW_S}
+            followed = list(self._followed)
+        intake = catch_up(self.home, self.config, self.db, self.prices, folders, followed)
+        if intake is None:
+            return None
+        if intake.followed:
+            self._followed |= dict.fromkeys(intake.followed, now)
+            self._heard_at = now
+        if intake.changed:
+            self._needed_at = now
+        return intake.changed
+
+    def idle(self) -> bool:
+        """Whether no agent, browser or delivery has needed the collector for long."""
+        now = time.monotonic()
+        overdue = now - self._needed_at >= limits.IDLE_EXIT_S
+        if self.pulse.listeners or self._watcher.busy or (overdue and self.outbox.pending()):
+            self._needed_at = now
+        return now - self._needed_at >= limits.IDLE_EXIT_S

@@ -26,6 +26,7 @@ class Alert(NamedTuple):
     key: str
     at: int
     member: int | None
+    session: int | None
     event: dict[str, Any]
     waiting: list[str]
 
@@ -33,15 +34,16 @@ class Alert(NamedTuple):
 def raise_alert(db: Database, alert: Alert) -> None:
     """One that has been raised before stays as it is."""
     db.run(
-        "INSERT INTO alerts VALUES (?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING",
-        (*alert[:3], json.dumps(alert.event), json.dumps(alert.waiting)),
+        "INSERT INTO alerts VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING",
+        (*alert[:4], json.dumps(alert.event), json.dumps(alert.waiting)),
     )
 
 
 def _alerts(db: Database, rest: str, *parameters: object) -> list[Alert]:
     rows = db.rows(f"SELECT {', '.join(Alert._fields)} FROM alerts {rest}", parameters)
     return [
-        Alert(key, at, member, json.loads(event), json.loads(rest)) for key, at, member, event, rest in rows
+        Alert(key, at, member, session, json.loads(event), json.loads(waiting))
+        for key, at, member, session, event, waiting in rows
     ]
 
 
@@ -65,3 +67,11 @@ def note_delivered(db: Database, key: str, reporter: str) -> None:
 
 def sweep_alerts(db: Database, before: int) -> None:
     db.run("DELETE FROM alerts WHERE at < ?", (before,))
+
+
+def sweep_alerts_of(db: Database, member: int) -> None:
+    """An alert names its run's session and project, so it goes with the session."""
+    db.run(
+        "DELETE FROM alerts WHERE member = ? AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = alerts.session)",
+        (member,),
+    )

@@ -107,8 +107,9 @@ def remove(db: Database, member: Member, now: int) -> None:
     """Ends every kind of access at once. What the member sent stays in the team's totals."""
     with db.transaction():
         _keep_an_admin(db, member)
-        members.change(db, member.id, removed_at=now, password=None, subject=None)
+        # In the order in which an upload takes the same rows, so that the two cannot deadlock.
         tokens.revoke_all(db, member.id, now)
+        members.change(db, member.id, removed_at=now, password=None, subject=None)
         passes.void(db, "sign-in", member.id)
         passes.void(db, "link", member.id)
         passes.void_devices(db, member.id)

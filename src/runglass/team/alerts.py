@@ -54,7 +54,8 @@ def raise_alerts(db: Database, config: Config, now: int) -> None:
         # The id is the same however often it is sent, so that a receiver can drop a repeat.
         event = envelope(crossing.name, digest(key)[:32], now, fields, None)
         waiting = [entry.label for entry in reporters if _wants(entry, event)]
-        upkeep.raise_alert(db, upkeep.Alert(key, now, run.member if run else None, event, waiting))
+        whose = (run.member, run.session) if run else (None, None)
+        upkeep.raise_alert(db, upkeep.Alert(key, now, *whose, event, waiting))
 
 
 class Courier:

@@ -10,7 +10,6 @@ from runglass.facts.events import Event
 from runglass.facts.merge import merge
 from runglass.facts.model import Facts, Request, Session, ToolCall
 from runglass.facts.refusal import Refusal
-from runglass.ledger.forget import forget
 from runglass.ledger.record import record
 from runglass.store import heard, members, tokens
 from runglass.store.database import Database
@@ -18,6 +17,7 @@ from runglass.store.pool import Pool, Unavailable
 from runglass.store.tokens import Token
 from runglass.team.batch import Batch
 from runglass.team.environment import log
+from runglass.team.erasure import erase
 from runglass.team.repricing import note_writer
 from runglass.team.terms import Terms
 from runglass.team.wire import Receipt, Record, Rejection
@@ -88,7 +88,7 @@ def _apply(db: Database, member: int, records: Iterable[Record], terms: Terms, n
                 until=wish.until,
                 prompts_only=wish.prompts_only,
             )
-            forget(db, member, refusal, terms.prices)
+            erase(db, member, refusal, terms)
         alive.update(each.alive or ())
     for bundles in by_session.values():
         record(db, member, merge(bundles), terms.prices)

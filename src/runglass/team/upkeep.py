@@ -78,7 +78,7 @@ class Upkeep:
             repricing.reprice(db, terms, goes_on)
             days = terms.config.retention_days
             if days and now - self._retained_at >= limits.TEAM_RETENTION_EVERY_S * 1000:
-                erasure.retain(db, days, terms.prices, now, goes_on)
+                erasure.retain(db, days, terms, now, goes_on)
                 self._retained_at = now
             # A login that has just expired is still told so, not that it is unknown.
             passes.sweep(db, now - limits.LOGIN_S * 1000)

@@ -54,7 +54,8 @@ CREATE TABLE heard (session BIGINT PRIMARY KEY, at BIGINT NOT NULL);
 CREATE TABLE alerts (
     key TEXT PRIMARY KEY,
     at BIGINT NOT NULL,
-    member BIGINT,  -- Whose run it is about.
+    member BIGINT,  -- Whose run it is about, and in which session.
+    session BIGINT,
     event TEXT NOT NULL,  -- As JSON.
     waiting TEXT NOT NULL  -- The reporters that do not have it yet, as a JSON list.
 );

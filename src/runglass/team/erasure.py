@@ -1,0 +1,54 @@
+"""Deleting on a team's server: what a member takes back, what is too old, and a whole member."""
+
+from collections.abc import Callable
+
+from runglass.facts.refusal import Refusal
+from runglass.ledger.forget import forget
+from runglass.store import derived, forecast, heard, log, members, sessions, upkeep
+from runglass.store.database import Database
+from runglass.store.members import Member
+from runglass.store.rollups import DAY_MS
+from runglass.team import accounts
+from runglass.team.repricing import note_writer
+from runglass.team.terms import Terms
+
+
+def erase(db: Database, member: int, refusal: Refusal, terms: Terms) -> None:
+    with db.transaction(member):
+        if forget(db, member, refusal, terms.prices, tell_team=False):
+            note_writer(db, member, terms)
+            upkeep.sweep_alerts_of(db, member)
+
+
+def retain(db: Database, days: int, terms: Terms, now: int, goes_on: Callable[[], bool]) -> None:
+    """What is deleted is also refused, so that no machine's backfill brings it back."""
+    too_old = Refusal(until=max(now - days * DAY_MS, 0))
+    for member in members.names(db):
+        if not goes_on():
+            return
+        with db.transaction(member):
+            if members.get(db, member):
+                erase(db, member, too_old, terms)
+
+
+def delete_member(db: Database, member: Member, now: int) -> None:
+    """The member goes last: if this is cut short they are still listed, as removed, and can be deleted again."""
+    accounts.remove(db, member, now)
+    for id in sessions.ids(db, member.id):
+        with db.transaction(member.id):
+            _delete_session(db, id)
+    with db.transaction(), db.transaction(member.id):
+        # An admin may have invited them back meanwhile.
+        accounts.remove(db, member, now)
+        for id in sessions.ids(db, member.id):
+            _delete_session(db, id)
+        forecast.clear(db, member.id)
+        members.delete(db, member.id)
+    heard.sweep(db)
+
+
+def _delete_session(db: Database, id: int) -> None:
+    if stored := sessions.get(db, id):
+        derived.remove(db, stored)
+        log.delete_session(db, id)
+        sessions.delete(db, id)

@@ -84,7 +84,7 @@ def p95(values: Sequence[float]) -> float:
 
 
 def figure(name: str, value: float, unit: str, beside: str = "", theirs: float | None = None) -> None:
-    """`beside` names a peer, a baseline or a target, and `theirs` is its figure. The ratio is theirs / ours."""
+    """`beside` names a peer, baseline or target, and `theirs` is its figure. The ratio is theirs / ours."""
     line = f"{name:<58}{value:>11,.{0 if value >= 1000 else 2}f} {unit:<8}"
     if theirs is not None:
         ratio = f"{theirs / value:.2f}" if value > 0 else "-"

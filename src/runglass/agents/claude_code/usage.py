@@ -47,7 +47,8 @@ def _key(reading: Reading, line: Line, message: Message, usage: Usage) -> str:
     id, unfinished = message.id or "", reading.position.response
     if unfinished and id and unfinished[0] == id and unfinished[1] == line.request_id:
         return unfinished[2]
-    given = f"{usage.input_tokens or 0}.{usage.cache_read_input_tokens or 0}.{usage.cache_creation_input_tokens or 0}"
+    read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
+    given = f"{usage.input_tokens or 0}.{read}.{written}"
     if id.startswith("msg_") and len(id) >= limits.MIN_GLOBAL_ID_CHARS:
         return f"{clean(id)}.{given}"
     name = clean(f"{id}.{line.request_id or ''}" if id or line.request_id else line.uuid or str(reading.at))

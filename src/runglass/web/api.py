@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from litestar import Response, get
 from litestar.exceptions import NotFoundException
-from litestar.params import Parameter
+from litestar.params import FromPath, FromQuery, QueryParameter
 from msgspec import Struct
 
 from runglass import clock, limits
@@ -22,14 +22,16 @@ from runglass.reports.steps import Unit
 from runglass.reports.usage import By, Usage, UsageRow, usage
 from runglass.reports.why import Why
 from runglass.web import present
-from runglass.web.asked import Asked
+from runglass.web.asked import Filters
 from runglass.web.site import AnyRequest, Visit, visiting
 
 T = TypeVar("T")
 Format = Annotated[
-    Literal["json", "csv"], Parameter(query="format", description="`csv` gives the table alone.")
+    Literal["json", "csv"], QueryParameter(name="format", description="`csv` gives the table alone.")
 ]
-Limit = Annotated[int | None, Parameter(ge=1, le=limits.MAX_OFFSET, description="At most this many rows.")]
+Limit = Annotated[
+    int | None, QueryParameter(ge=1, le=limits.MAX_OFFSET, description="At most this many rows.")
+]
 Part = Literal["runs", "tools", "requests", "subagents", "files", "checkouts"]
 
 
@@ -52,7 +54,7 @@ class Outcomes(Struct):
 def answer(form: str, value: T, name: str, rows: Sequence[Struct], kind: type[Struct]) -> Response[T]:
     if form == "json":
         return Response(value)
-    table: Any = to_csv(rows, kind)
+    table: FromQuery[Any] = to_csv(rows, kind)
     download = {"content-disposition": f'attachment; filename="runglass-{name}.csv"'}
     return Response(table, media_type="text/csv", headers=download)
 
@@ -73,7 +75,9 @@ def now(request: AnyRequest, form: Format = "json") -> Response[Board]:
 
 
 @get("/usage", sync_to_thread=True)
-def get_usage(request: AnyRequest, asked: Asked, by: By = "day", form: Format = "json") -> Response[Usage]:
+def get_usage(
+    request: AnyRequest, asked: Filters, by: FromQuery[By] = "day", form: Format = "json"
+) -> Response[Usage]:
     """Tokens and cost by any key, as `runglass usage --json`."""
     with visiting(request) as visit:
         allowed = visit.sessions if by in ("session", "run") else visit.totals
@@ -82,14 +86,16 @@ def get_usage(request: AnyRequest, asked: Asked, by: By = "day", form: Format = 
 
 
 @get("/series", sync_to_thread=True)
-def get_series(request: AnyRequest, asked: Asked, step: Unit = "day", by: StackBy = "model") -> Series:
+def get_series(
+    request: AnyRequest, asked: Filters, step: FromQuery[Unit] = "day", by: FromQuery[StackBy] = "model"
+) -> Series:
     """Cost and tokens over time, stacked by a key."""
     with visiting(request) as visit:
         return series(visit.db, asked.filter(visit, visit.totals), step, by)
 
 
 @get("/why", sync_to_thread=True)
-def get_why(request: AnyRequest, asked: Asked) -> Why:
+def get_why(request: AnyRequest, asked: Filters) -> Why:
     """What part of the cost had which cause. The causes overlap."""
     with visiting(request) as visit:
         return present.why_of(visit, asked.filter(visit, visit.totals), asked.filter(visit, visit.sessions))
@@ -98,8 +104,8 @@ def get_why(request: AnyRequest, asked: Asked) -> Why:
 @get("/runs", sync_to_thread=True)
 def get_runs(
     request: AnyRequest,
-    asked: Asked,
-    sort: Literal["oldest", "latest", "dearest"] = "oldest",
+    asked: Filters,
+    sort: FromQuery[Literal["oldest", "latest", "dearest"]] = "oldest",
     limit: Limit = None,
     form: Format = "json",
 ) -> Response[Runs]:
@@ -116,11 +122,13 @@ def get_runs(
 @get("/sessions", sync_to_thread=True)
 def get_sessions(
     request: AnyRequest,
-    asked: Asked,
-    sort: Sort = "last",
-    order: Literal["desc", "asc"] = "desc",
-    q: Annotated[str, Parameter(description="Words that its prompts hold, where prompts are kept.")] = "",
-    offset: Annotated[int, Parameter(ge=0, le=limits.MAX_OFFSET)] = 0,
+    asked: Filters,
+    sort: FromQuery[Sort] = "last",
+    order: FromQuery[Literal["desc", "asc"]] = "desc",
+    q: Annotated[
+        str, QueryParameter(description="Words that its prompts hold, where prompts are kept.")
+    ] = "",
+    offset: Annotated[int, QueryParameter(ge=0, le=limits.MAX_OFFSET)] = 0,
     limit: Limit = None,
     form: Format = "json",
 ) -> Response[Sessions]:
@@ -133,7 +141,7 @@ def get_sessions(
 
 @get("/sessions/{session:int}", sync_to_thread=True)
 def get_session(
-    request: AnyRequest, session: int, table: Part = "tools", form: Format = "json"
+    request: AnyRequest, session: FromPath[int], table: FromQuery[Part] = "tools", form: Format = "json"
 ) -> Response[timeline.Timeline]:
     """One session's timeline, by the `session` of its row. `table` chooses what the CSV holds."""
     with visiting(request) as visit:
@@ -151,7 +159,11 @@ def get_session(
 
 @get("/tools", sync_to_thread=True)
 def get_tools(
-    request: AnyRequest, asked: Asked, by_class: bool = False, limit: Limit = None, form: Format = "json"
+    request: AnyRequest,
+    asked: Filters,
+    by_class: FromQuery[bool] = False,
+    limit: Limit = None,
+    form: Format = "json",
 ) -> Response[Tools]:
     """Tools, most called first. `by_class` splits a shell's calls into test, build, git and so on."""
     with visiting(request) as visit:
@@ -162,8 +174,8 @@ def get_tools(
 @get("/files", sync_to_thread=True)
 def get_files(
     request: AnyRequest,
-    asked: Asked,
-    sort: insights.FileSort = "uses",
+    asked: Filters,
+    sort: FromQuery[insights.FileSort] = "uses",
     limit: Limit = None,
     form: Format = "json",
 ) -> Response[Files]:
@@ -174,7 +186,7 @@ def get_files(
 
 
 @get("/outcomes", sync_to_thread=True)
-def get_outcomes(request: AnyRequest, asked: Asked, form: Format = "json") -> Response[Outcomes]:
+def get_outcomes(request: AnyRequest, asked: Filters, form: Format = "json") -> Response[Outcomes]:
     """How runs ended, by kind of task."""
     with visiting(request) as visit:
         rows = insights.outcomes(visit.db, asked.filter(visit, visit.sessions), clock.now())
@@ -183,7 +195,7 @@ def get_outcomes(request: AnyRequest, asked: Asked, form: Format = "json") -> Re
 
 @get("/waiting", sync_to_thread=True)
 def get_waiting(
-    request: AnyRequest, asked: Asked, step: Unit = "day", form: Format = "json"
+    request: AnyRequest, asked: Filters, step: FromQuery[Unit] = "day", form: Format = "json"
 ) -> Response[insights.Waiting]:
     """The time that agents stood waiting for their user, by reason and over time."""
     with visiting(request) as visit:
@@ -192,7 +204,7 @@ def get_waiting(
 
 
 @get("/forecast", sync_to_thread=True)
-def get_forecast(request: AnyRequest, asked: Asked, form: Format = "json") -> Response[Evaluation]:
+def get_forecast(request: AnyRequest, asked: Filters, form: Format = "json") -> Response[Evaluation]:
     """How well the forecast would have done on one person's latest runs. Only `member` narrows it."""
     with visiting(request) as visit:
         record = present.forecast_record(visit, asked)

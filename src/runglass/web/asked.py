@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Annotated
 
-from litestar.params import Parameter
+from litestar.di import NamedDependency
+from litestar.params import QueryParameter
 
 from runglass import clock
 from runglass.reports.choices import meant
@@ -59,19 +60,25 @@ class Asked:
         )
 
 
+# How a route asks for them: `asked: Filters`.
+Filters = NamedDependency[Asked]
+
+
 def read_filters(
-    since: Annotated[str | None, Parameter(description=f"The first day: {DATES}.")] = None,
-    until: Annotated[str | None, Parameter(description="The last day, which is included.")] = None,
-    timezone: Annotated[str | None, Parameter(description="Such as Europe/Berlin.")] = None,
+    since: Annotated[str | None, QueryParameter(description=f"The first day: {DATES}.")] = None,
+    until: Annotated[str | None, QueryParameter(description="The last day, which is included.")] = None,
+    timezone: Annotated[str | None, QueryParameter(description="Such as Europe/Berlin.")] = None,
     project: Annotated[
-        str | None, Parameter(description=f"A name, a glob, or {UNNAMED}.", max_length=1000)
+        str | None, QueryParameter(description=f"A name, a glob, or {UNNAMED}.", max_length=1000)
     ] = None,
     branch: Annotated[
-        str | None, Parameter(description=f"A name, a glob, or {UNNAMED}.", max_length=1000)
+        str | None, QueryParameter(description=f"A name, a glob, or {UNNAMED}.", max_length=1000)
     ] = None,
-    agent: Annotated[str | None, Parameter(description="Such as claude_code.", max_length=1000)] = None,
-    model: Annotated[str | None, Parameter(description="A name or a part of one.", max_length=1000)] = None,
-    member: Annotated[int | None, Parameter(description="A member's id, on a team's server.")] = None,
+    agent: Annotated[str | None, QueryParameter(description="Such as claude_code.", max_length=1000)] = None,
+    model: Annotated[
+        str | None, QueryParameter(description="A name or a part of one.", max_length=1000)
+    ] = None,
+    member: Annotated[int | None, QueryParameter(description="A member's id, on a team's server.")] = None,
 ) -> Asked:
     names = zip(NAMED, (project, branch, agent, model), strict=True)
     return Asked(since or None, until or None, timezone, {key: name for key, name in names if name}, member)

@@ -32,7 +32,10 @@ def moment(at: int | str, zone: tzinfo | None, now: int, seconds: bool = False) 
 
 
 def dollar_tick(usd: float) -> str:
-    return f"${count_tick(usd)}" if usd >= 1 or not usd else f"${usd:.{2 if usd >= 0.01 else 6}f}"
+    if usd >= 1000 or usd == round(usd):
+        return f"${count_tick(usd)}"
+    whole, _, cents = f"{usd:.8f}".rstrip("0").partition(".")
+    return f"${whole}.{cents:0<2}"
 
 
 def count_tick(count: float) -> str:

@@ -145,10 +145,10 @@ class Drawing:
         def told(same: list[Subagent], span: Span) -> str:
             if len(same) > 1:
                 return self._told(words.counted(len(same), "subagent"), span)
-            cost = words.money(same[0].cost_usd, same[0].lower_bound)
+            cost = words.money(same[0].cost_usd, same[0].lower_bound, same[0].unpriced)
             return self._told(same[0].type, span, ("Tool calls", f"{same[0].tool_calls:,}"), ("Cost", cost))
 
-        lanes = []
+        lanes: list[Lane] = []
         for row in rows:
             ids = {each.id for each in row}
             marks = self.marks((((each.at, each.last_at), each) for each in row), "tone-3 pale", told)

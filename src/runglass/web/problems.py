@@ -14,6 +14,8 @@ from runglass.web.render import page
 from runglass.web.site import AnyRequest, site_of
 
 log = logging.getLogger(__name__)
+# Litestar reports a wrong value under its argument's name, not the one in the address.
+_SPELLED = {"form": "format", "number": "page", "start": "from", "end": "to"}
 
 
 def _explain(error: Exception) -> tuple[int, str]:
@@ -21,7 +23,8 @@ def _explain(error: Exception) -> tuple[int, str]:
         return 400, str(error)
     if isinstance(error, HTTPException):
         wrong = error.extra if isinstance(error.extra, list) else []
-        return error.status_code, " ".join(f"{e.get('key')}: {e['message']}." for e in wrong) or error.detail
+        causes = (f"{_SPELLED.get(e.get('key'), e.get('key'))}: {e['message']}." for e in wrong)
+        return error.status_code, " ".join(causes) or error.detail
     log.error("A request failed: %s", trace(error))
     return 500, "This is a fault in runglass. The server's log says where it arose."
 

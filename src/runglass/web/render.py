@@ -26,7 +26,7 @@ PLACES = (
 
 def _with_commands(text: str) -> Markup:
     """Messages are written for a terminal, with commands between backticks."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def environment(more: Sequence[Path] = ()) -> Environment:

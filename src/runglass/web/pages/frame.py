@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
-from litestar.params import Parameter
+from litestar.params import QueryParameter
 
 from runglass import clock, limits
 from runglass.live.words import agent_name
@@ -13,7 +13,7 @@ from runglass.web import labels
 from runglass.web.asked import ALL_TIME, UNNAMED, Asked
 from runglass.web.site import Visit
 
-PageNumber = Annotated[int, Parameter(query="page", ge=1, le=limits.MAX_OFFSET)]
+PageNumber = Annotated[int, QueryParameter(name="page", ge=1, le=limits.MAX_OFFSET)]
 USUAL_PERIOD = "30d"
 PERIODS = {"today": "Today", "7d": "7 days", "30d": "30 days", "90d": "90 days", ALL_TIME: "All"}
 

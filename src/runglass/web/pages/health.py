@@ -4,6 +4,7 @@ from functools import partial
 from typing import Literal
 
 from litestar import Response, get
+from litestar.params import FromQuery
 from msgspec import Struct
 
 from runglass import clock
@@ -49,7 +50,9 @@ def health_page(request: AnyRequest) -> Response[str]:
 
 @get("/api/v1/health", sync_to_thread=True)
 def get_health(
-    request: AnyRequest, table: Literal["checks", "reporters", "kept"] = "checks", form: Format = "json"
+    request: AnyRequest,
+    table: FromQuery[Literal["checks", "reporters", "kept"]] = "checks",
+    form: Format = "json",
 ) -> Response[Health]:
     """What `runglass doctor` knows, the reporters' lag, and what is kept. `table` chooses the CSV."""
     with visiting(request) as visit:

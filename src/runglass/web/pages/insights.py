@@ -6,7 +6,7 @@ from runglass import clock, limits
 from runglass.reports import insights, words
 from runglass.web import bars, present, trend
 from runglass.web.address import Address
-from runglass.web.asked import Asked
+from runglass.web.asked import Filters
 from runglass.web.pages.frame import USUAL_PERIOD, filter_bar
 from runglass.web.render import page
 from runglass.web.site import AnyRequest, visiting
@@ -22,7 +22,7 @@ def _waits_chart(waiting: insights.Waiting, slots: list[bars.Slot]) -> bars.Char
 
 
 @get("/insights", sync_to_thread=True)
-def show_insights(request: AnyRequest, asked: Asked) -> Response[str]:
+def show_insights(request: AnyRequest, asked: Filters) -> Response[str]:
     with visiting(request) as visit:
         db, now = visit.db, clock.now()
         chosen = trend.closed(db, asked.filter(visit, visit.sessions, USUAL_PERIOD), now)
@@ -47,7 +47,7 @@ def show_insights(request: AnyRequest, asked: Asked) -> Response[str]:
 
 
 @get("/insights/forecast", sync_to_thread=True)
-def forecast_record(request: AnyRequest, asked: Asked) -> Response[str]:
+def forecast_record(request: AnyRequest, asked: Filters) -> Response[str]:
     """Fetched after its page, since it now and then has to replay the history."""
     with visiting(request) as visit:
         return page(request, visit, "record.html", record=present.forecast_record(visit, asked))

@@ -1,17 +1,18 @@
 """Sessions: the list, and one session's timeline."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Literal
 
 from litestar import Response, get
-from litestar.params import Parameter
+from litestar.params import FromPath, FromQuery, QueryParameter
 
 from runglass import clock, limits
 from runglass.errors import UserError
 from runglass.reports.sessions import Sort, sessions
 from runglass.web import labels
 from runglass.web.api import timeline_of
-from runglass.web.asked import ALL_TIME, Asked
+from runglass.web.asked import ALL_TIME, Filters
 from runglass.web.lanes import Drawing
 from runglass.web.pages.frame import PageNumber, Paging, filter_bar
 from runglass.web.render import page
@@ -23,10 +24,10 @@ TICKS = 6
 @get("/sessions", sync_to_thread=True)
 def session_list(
     request: AnyRequest,
-    asked: Asked,
-    sort: Sort = "last",
-    order: Literal["desc", "asc"] = "desc",
-    q: str = "",
+    asked: Filters,
+    sort: FromQuery[Sort] = "last",
+    order: FromQuery[Literal["desc", "asc"]] = "desc",
+    q: FromQuery[str] = "",
     number: PageNumber = 1,
 ) -> Response[str]:
     with visiting(request) as visit:
@@ -46,11 +47,11 @@ def session_list(
 @get("/sessions/{session:int}", sync_to_thread=True)
 def one_session(
     request: AnyRequest,
-    asked: Asked,
-    session: int,
-    start: Annotated[int | None, Parameter(query="from", ge=0, le=limits.MAX_TIME_MS)] = None,
-    end: Annotated[int | None, Parameter(query="to", ge=0, le=limits.MAX_TIME_MS)] = None,
-    show: Literal["runs", "calls", "failures"] = "runs",
+    asked: Filters,
+    session: FromPath[int],
+    start: Annotated[int | None, QueryParameter(name="from", ge=0, le=limits.MAX_TIME_MS)] = None,
+    end: Annotated[int | None, QueryParameter(name="to", ge=0, le=limits.MAX_TIME_MS)] = None,
+    show: FromQuery[Literal["runs", "calls", "failures"]] = "runs",
     number: PageNumber = 1,
 ) -> Response[str]:
     window = None if start is None or end is None else (start, end)
@@ -61,7 +62,7 @@ def one_session(
         when = partial(labels.moment, zone=zone, now=now)
         drawing = Drawing(timeline, window, partial(when, seconds=True))
         axis = drawing.axis
-        tables = {
+        tables: dict[str, Sequence[object]] = {
             "runs": [(n, run) for n, run in enumerate(timeline.runs, 1) if axis.shows(run.at, run.until)],
             "calls": [call for _, call in drawing.calls],
             "failures": [call for _, call in drawing.calls if call.failed],

@@ -3,6 +3,7 @@
 from functools import partial
 
 from litestar import Response, get
+from litestar.params import FromQuery
 
 from runglass import clock, limits
 from runglass.pricing.table import SUBSCRIBERS
@@ -10,7 +11,7 @@ from runglass.reports.series import StackBy, series
 from runglass.reports.usage import totals
 from runglass.web import present, trend
 from runglass.web.address import Address
-from runglass.web.asked import UNNAMED, Asked
+from runglass.web.asked import UNNAMED, Filters
 from runglass.web.pages.frame import USUAL_PERIOD, filter_bar, name_of
 from runglass.web.render import page
 from runglass.web.site import AnyRequest, visiting
@@ -18,7 +19,10 @@ from runglass.web.site import AnyRequest, visiting
 
 @get("/usage", sync_to_thread=True)
 def usage(
-    request: AnyRequest, asked: Asked, by: StackBy = "model", measure: trend.Measure = "cost"
+    request: AnyRequest,
+    asked: Filters,
+    by: FromQuery[StackBy] = "model",
+    measure: FromQuery[trend.Measure] = "cost",
 ) -> Response[str]:
     with visiting(request) as visit:
         db, now = visit.db, clock.now()

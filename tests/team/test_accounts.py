@@ -73,7 +73,9 @@ def test_the_database_holds_no_secret(any_server):
     assert [secret for secret in secrets if secret in dump] == []
 
 
-def test_guessing_is_stopped_on_every_server_whether_or_not_the_member_exists(make_server, database_url, monkeypatch):
+def test_guessing_is_stopped_on_every_server_whether_or_not_the_member_exists(
+    make_server, database_url, monkeypatch
+):
     monkeypatch.setattr(limits, "PASSWORD_RATE", (2, 900))
     one, two = make_server(database_url), make_server(database_url)
     join(one)
@@ -157,7 +159,9 @@ def test_who_has_stopped_reporting(db):
         if name != "invited":
             accounts.issue_token(db, member, "laptop", NOW)
         if name not in ("invited", "never"):
-            tokens.use(db, tokens.of(db, member.id)[0].id, NOW - (name == "stopped") * limits.STOPPED_AFTER_S * 1000)
+            tokens.use(
+                db, tokens.of(db, member.id)[0].id, NOW - (name == "stopped") * limits.STOPPED_AFTER_S * 1000
+            )
     tokens.revoke_all(db, accounts.named(db, "revoked@example.com").id, NOW)
     accounts.remove(db, accounts.named(db, "removed@example.com"), NOW)
     assert {entry.member.email.partition("@")[0]: entry.standing for entry in roster(db, NOW)} == {
@@ -181,7 +185,11 @@ def test_a_device_code_gives_one_token_once_it_is_approved(db):
     accounts.invite(db, ADA, NOW)
     ada = members.by_email(db, ADA)
     device_code, user_code = devices.begin(db, "laptop", "here", NOW)
-    assert [poll(db, device_code, s) for s in (2, 2, 9)] == ["authorization_pending", "slow_down", "authorization_pending"]
+    assert [poll(db, device_code, s) for s in (2, 2, 9)] == [
+        "authorization_pending",
+        "slow_down",
+        "authorization_pending",
+    ]
     devices.answer(db, ada, f" {user_code.lower().replace('-', ' ')} ", True, NOW)
     with pytest.raises(UserError, match="No login is waiting"):
         devices.answer(db, ada, user_code, False, NOW)

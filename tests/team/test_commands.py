@@ -92,7 +92,9 @@ def test_a_login_that_is_declined_ends_with_that(server, home, monkeypatch):
     monkeypatch.setattr(limits, "LOGIN_POLL_S", 1)
     ada = server.member(ADA)
     with pytest.raises(UserError, match="declined"):
-        logins.log_in(home, server.url, None, lambda code: devices.answer(server.db, ada, code.user_code, False, 0))
+        logins.log_in(
+            home, server.url, None, lambda code: devices.answer(server.db, ada, code.user_code, False, 0)
+        )
 
 
 def test_administration_from_the_command_line(any_server, monkeypatch):
@@ -100,20 +102,32 @@ def test_administration_from_the_command_line(any_server, monkeypatch):
     monkeypatch.setenv("RUNGLASS_URL", "runglass.example.com")
     assert run("team", "init", ADA).stdout.startswith("https://runglass.example.com/join/")
     link = run("team", "invite", "grace@example.com").stdout.strip()
-    assert "grace@example.com" in any_server.client().get(link.removeprefix("https://runglass.example.com")).text
+    assert (
+        "grace@example.com" in any_server.client().get(link.removeprefix("https://runglass.example.com")).text
+    )
     [token] = run("team", "token", "ci@example.com").output.splitlines()
-    assert any_server.client().get("/api/ingest/welcome", headers={"authorization": f"Bearer {token}"}).is_success
+    assert (
+        any_server.client()
+        .get("/api/ingest/welcome", headers={"authorization": f"Bearer {token}"})
+        .is_success
+    )
     any_server.send("ci@example.com", work("s1", requests=200))
     any_server.send(ADA, work("s2", project="=HYPERLINK(1)"))
     assert "ci@example.com" in run("team", "usage").stdout
     assert "\n=" not in run("team", "usage", "--by", "project", "--csv").stdout
-    assert json.loads(run("team", "usage", "--member", "CI@example.com", "--json").stdout)["totals"]["cost_usd"] == 0.9
+    assert (
+        json.loads(run("team", "usage", "--member", "CI@example.com", "--json").stdout)["totals"]["cost_usd"]
+        == 0.9
+    )
     assert "only admin" in run("team", "remove", ADA, code=1).stderr
     run("team", "remove", "ci@example.com", "--delete-data", input="n\n", code=1)
     assert any_server.totals().requests == 201
     run("team", "remove", "ci@example.com", "--delete-data", "--yes")
     listed = json.loads(run("team", "members", "--json").stdout)["members"]
-    assert [(each["email"], each["standing"]) for each in listed] == [(ADA, "reporting"), ("grace@example.com", "invited")]
+    assert [(each["email"], each["standing"]) for each in listed] == [
+        (ADA, "reporting"),
+        ("grace@example.com", "invited"),
+    ]
     assert "not in the team" in run("team", "reset", "ci@example.com", code=1).stderr
 
 

@@ -47,7 +47,9 @@ def log_in_by_browser(laptop, url, page):
     with subprocess.Popen(command, env=laptop.environment, stdout=subprocess.PIPE, text=True) as login:
         try:
             page.goto(login.stdout.readline().split()[-1])
-            expect(page.locator("main")).to_contain_text(re.search(r"\w{4}-\w{4}", login.stdout.readline())[0])
+            expect(page.locator("main")).to_contain_text(
+                re.search(r"\w{4}-\w{4}", login.stdout.readline())[0]
+            )
             page.get_by_role("button", name="Approve").click()
             assert "Nothing is sent until" in login.communicate(timeout=120)[0]
         finally:
@@ -98,7 +100,9 @@ def test_two_members_join_send_and_see(postgres, start_servers, machine, cli, pa
     page.get_by_label("Email").fill(ADA)
     page.get_by_label("Password").fill(PASSWORD)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("group", name="Cost by member")).to_contain_text(re.compile(f"{GRACE}.*1.80.*{ADA}", re.S))
+    expect(page.get_by_role("group", name="Cost by member")).to_contain_text(
+        re.compile(f"{GRACE}.*1.80.*{ADA}", re.S)
+    )
     assert axe(page) == []
     page.goto(two.url)
     expect(page.locator("main")).to_contain_text(GRACE)
@@ -124,7 +128,9 @@ def test_killed_servers_and_database_lose_and_double_nothing(postgres, start_ser
         with closing((store := Store(url)).db):
             for email, server in zip((ADA, GRACE), servers, strict=True):
                 laptop = machine().log_in(server.url, store.token(email))
-                laptop.record(*(work(f"s{n}", at=clock.now() - 10**6, requests=requests) for n in range(sessions)))
+                laptop.record(
+                    *(work(f"s{n}", at=clock.now() - 10**6, requests=requests) for n in range(sessions))
+                )
                 laptops.append(laptop.share(WORK, backfill=True))
 
         def catch_writing():
@@ -132,14 +138,21 @@ def test_killed_servers_and_database_lose_and_double_nothing(postgres, start_ser
             db = connect(url)
             db.run("BEGIN")
             db.run("LOCK TABLE heard")
-            until(lambda: db.rows("SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'heard'::regclass"))
+            until(
+                lambda: db.rows("SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'heard'::regclass")
+            )
             return closing(db)
 
         with closing(connect(url)) as db:
             db.run("BEGIN")
             db.run("LOCK TABLE heard")
             flushes = [threads.submit(laptop.flush, 240) for laptop in laptops]
-            until(lambda: len(db.rows("SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'heard'::regclass")) >= 2)
+            until(
+                lambda: (
+                    len(db.rows("SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'heard'::regclass"))
+                    >= 2
+                )
+            )
             for server in servers:
                 server.kill()
         assert [outbox.cursor(laptop.db, upload.NAME).seq for laptop in laptops] == [0, 0]
@@ -158,12 +171,20 @@ def test_killed_servers_and_database_lose_and_double_nothing(postgres, start_ser
         # What has been acknowledged is on disk.
         with closing((store := Store(url)).db):
             headers = {"authorization": f"Bearer {store.token(ADA)}"}
-        until(lambda: probe.post(wire.INGEST, content=lines(work("last", at=10**12)), headers=headers).status_code == 200)
+        until(
+            lambda: (
+                probe.post(wire.INGEST, content=lines(work("last", at=10**12)), headers=headers).status_code
+                == 200
+            )
+        )
         probe.close()
         cluster.kill()
         cluster.start()
         with closing((store := Store(url)).db):
-            assert (store.totals(ADA).requests, store.totals(GRACE).requests) == (sessions * requests + 1, sessions * requests)
+            assert (store.totals(ADA).requests, store.totals(GRACE).requests) == (
+                sessions * requests + 1,
+                sessions * requests,
+            )
             assert store.totals(GRACE).cost_usd == pytest.approx(sessions * requests * REQUEST_USD)
             assert sum(len(facts.tools) for facts in store.facts()) == 2 * sessions * requests + 1
 
@@ -182,8 +203,15 @@ def test_an_answer_that_is_lost_after_the_commit_doubles_nothing(server, machine
 
 
 def test_a_ci_job_delivers_its_final_token_counts_with_flush(server, claude_rig, cli):
-    subprocess.run([program("git"), "remote", "add", "origin", f"https://{WORK}"], cwd=claude_rig.project, check=True)
-    token = cli("team", "token", "ci@example.com", env={**claude_rig.environment, "RUNGLASS_DATABASE_URL": server.database_url})
+    subprocess.run(
+        [program("git"), "remote", "add", "origin", f"https://{WORK}"], cwd=claude_rig.project, check=True
+    )
+    token = cli(
+        "team",
+        "token",
+        "ci@example.com",
+        env={**claude_rig.environment, "RUNGLASS_DATABASE_URL": server.database_url},
+    )
     cli("login", server.url, "--token", "-", input=token.stdout)
     claude_rig.setup("--scope", "project")
     done = claude_rig.run("Say hello", {"text": "Hello."})

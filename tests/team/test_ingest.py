@@ -35,7 +35,9 @@ def test_pieces_that_two_machines_send_at_once_in_any_order_give_the_whole(any_s
     random.Random(1).shuffle(some)
     senders = [any_server.sender(ADA), any_server.sender(ADA)]
     with ThreadPoolExecutor(4) as threads:
-        sent = threads.map(lambda n: senders[n % 2].post(wire.INGEST, content=lines(some[n])), range(len(some)))
+        sent = threads.map(
+            lambda n: senders[n % 2].post(wire.INGEST, content=lines(some[n])), range(len(some))
+        )
         assert {response.status_code for response in sent} == {200}
     [kept] = any_server.facts()
     assert (kept.events, kept.tools) == (facts.events, sorted(facts.tools, key=lambda t: (t.at, t.key)))
@@ -141,10 +143,16 @@ def test_bodies_are_taken_or_refused_whole(server):
         "another encoding": (good, "br", 415),
     }
     for what, (body, encoding, status) in refused.items():
-        assert sender.post(wire.INGEST, content=body, headers={"content-encoding": encoding}).status_code == status, what
+        assert (
+            sender.post(wire.INGEST, content=body, headers={"content-encoding": encoding}).status_code
+            == status
+        ), what
     assert server.facts() == []
     for body, encoding in ((zstandard.compress(good), "ZSTD"), (gzip.compress(good), "gzip")):
-        assert sender.post(wire.INGEST, content=body, headers={"content-encoding": encoding}).json()["accepted"] == 1
+        assert (
+            sender.post(wire.INGEST, content=body, headers={"content-encoding": encoding}).json()["accepted"]
+            == 1
+        )
 
 
 def test_the_rate_holds_across_servers_and_for_one_token_only(make_server, database_url, monkeypatch):

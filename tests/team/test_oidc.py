@@ -23,7 +23,12 @@ def provider():
 @pytest.fixture
 def serve(make_server, provider, home):
     def make(**more):
-        environ = {"ISSUER": provider.url + "/", "CLIENT_ID": CLIENT_ID, "CLIENT_SECRET": CLIENT_SECRET + "\r", **more}
+        environ = {
+            "ISSUER": provider.url + "/",
+            "CLIENT_ID": CLIENT_ID,
+            "CLIENT_SECRET": CLIENT_SECRET + "\r",
+            **more,
+        }
         settings = read_environment(home, {f"RUNGLASS_OIDC_{name}": value for name, value in environ.items()})
         return make_server(provider=settings.provider)
 

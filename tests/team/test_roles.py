@@ -14,7 +14,11 @@ ROLES = ("anonymous", "token", "revoked token", "removed", "signed out", "member
 
 def row(stranger, member, admin=None, token=None):
     """A token counts as a stranger unless it is named. So does whoever has lost their access."""
-    return dict.fromkeys(ROLES, stranger) | {"member": member, "admin": admin or member, "token": token or stranger}
+    return dict.fromkeys(ROLES, stranger) | {
+        "member": member,
+        "admin": admin or member,
+        "token": token or stranger,
+    }
 
 
 def everyone(status):
@@ -48,7 +52,9 @@ TABLE = {
     f"POST {wire.REVOKE}": (wire.REVOKE, everyone(200)),
     f"GET {wire.WELCOME}": (wire.WELCOME, row(401, 401, token=200)),
     f"POST {wire.INGEST}": (wire.INGEST, row(401, 401, token=200)),
-    **{f"GET {page}": (page, members_only()) for page in ("/", "/usage", "/sessions", "/insights", "/events")},
+    **{
+        f"GET {page}": (page, members_only()) for page in ("/", "/usage", "/sessions", "/insights", "/events")
+    },
     **{f"GET /api/v1/{report}": (f"/api/v1/{report}", members_only()) for report in REPORTS},
     "GET /api/v1/openapi.json": ("/api/v1/openapi.json", everyone(200)),
     "GET /api/v1/{path:str}": ("/api/v1/unheard-of", everyone(404)),

@@ -43,7 +43,13 @@ def test_while_processes_differ_the_prices_of_the_latest_one_win(make_server, da
 
 
 @pytest.mark.parametrize(
-    "wrong", ["[budgets]\nmonht = 5", f'[prices."{MODEL}"]\ninput = "x"', 'timezone = "Mars"', "[[reporters]]\nuse = 1"]
+    "wrong",
+    [
+        "[budgets]\nmonht = 5",
+        f'[prices."{MODEL}"]\ninput = "x"',
+        'timezone = "Mars"',
+        "[[reporters]]\nuse = 1",
+    ],
 )
 def test_a_mistake_in_the_config_stops_a_start_and_changes_nothing_later(make_server, wrong):
     with pytest.raises(UserError):
@@ -61,14 +67,19 @@ def test_a_model_without_a_price_is_not_shown_as_free(server):
     assert "No price for in-house" in text and "$0.00" not in text
 
 
-def test_each_alert_is_delivered_once_for_all_processes_even_after_an_outage(make_server, database_url, receiver, swallowed):
+def test_each_alert_is_delivered_once_for_all_processes_even_after_an_outage(
+    make_server, database_url, receiver, swallowed
+):
     config = f'{DEAR}[budgets]\nmonth = 10\nrun = 5\n[[reporters]]\nuse = "webhook"\nurl = "{receiver.url}"\nevents = ["budget.*"]'
     servers = [make_server(database_url, config=config) for _ in range(2)]
 
     def told():
         for server in servers * 2:
             server.keep_up()
-        return sorted((e["hook_event_name"], e["period"], e["spent_usd"], e.get("member", "")) for e in receiver.events())
+        return sorted(
+            (e["hook_event_name"], e["period"], e["spent_usd"], e.get("member", ""))
+            for e in receiver.events()
+        )
 
     servers[0].send(ADA, work("s1", requests=3))
     servers[1].send(GRACE, work("s2", requests=3))
@@ -81,7 +92,11 @@ def test_each_alert_is_delivered_once_for_all_processes_even_after_an_outage(mak
     receiver.answer = lambda body: 200
     assert told() == [("budget.warning", "month", 8, "")]
     servers[1].send(GRACE, work("s4", requests=6, ends=False))
-    assert told() == [("budget.exceeded", "month", 14, ""), ("budget.exceeded", "run", 6, GRACE), ("budget.warning", "month", 8, "")]
+    assert told() == [
+        ("budget.exceeded", "month", 14, ""),
+        ("budget.exceeded", "run", 6, GRACE),
+        ("budget.warning", "month", 8, ""),
+    ]
     page = servers[0].browser(ADA).get("/team").text
     assert "Over a budget of $10.00" in page and GRACE not in page
 
@@ -101,13 +116,17 @@ def test_removing_ends_access_at_once_and_deleting_leaves_no_trace(make_server, 
     server = make_server(database_url, config="[budgets]\nrun = 0.001")
     browser, sender, admin = server.browser(GRACE), server.sender(GRACE), server.browser(ADMIN, admin=True)
     server.send(ADA, work("s1"))
-    server.send(GRACE, work("of-grace", "github.com/acme/grace", branch="grace", text="grace", requests=2, ends=False))
+    server.send(
+        GRACE, work("of-grace", "github.com/acme/grace", branch="grace", text="grace", requests=2, ends=False)
+    )
     server.send(GRACE, wire.Record(forget=wire.Forget(["grace-regrets"])))
     server.keep_up()
     assert admin.get("/").status_code == 200  # The forecast learns.
     here = f"/members/{members.by_email(server.db, GRACE).id}"
     admin.post(f"{here}/remove")
-    assert browser.get("/").status_code == sender.post(wire.INGEST, content=lines(work("s3"))).status_code == 401
+    assert (
+        browser.get("/").status_code == sender.post(wire.INGEST, content=lines(work("s3"))).status_code == 401
+    )
     assert admin.post(f"{here}/delete", data={"email": ADA}).status_code == 400
     assert server.totals().requests == 3
     admin.post(f"{here}/delete", data={"email": GRACE})

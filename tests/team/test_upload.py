@@ -14,9 +14,9 @@ from runglass.facts.model import Client, ModelTotal, Total
 from runglass.facts.refusal import Refusal
 from runglass.ledger.forget import forget
 from runglass.pricing.table import bundled
-from runglass.store import members, outbox, settings, tokens
+from runglass.store import members, outbox, settings, shared, tokens
 from runglass.store.database import LOCAL
-from runglass.team import accounts, joining, logins, membership, upload, wire
+from runglass.team import accounts, joining, logins, upload, wire
 from runglass.team.preview import preview
 from tests.support.team import HOME, MODEL, WORK, until, work
 
@@ -69,7 +69,13 @@ def test_only_shared_projects_are_sent_and_only_from_then_on(server, laptop):
     before = clock.now() - 1000
     laptop.record(work("earlier", at=before), work("going", at=before)).share("GitHub.com/Acme/*")
     # History that is imported later is still the past.
-    laptop.record(work("imported", at=before - DAY), work("going"), work("new"), work("personal", HOME), work("bare", None))
+    laptop.record(
+        work("imported", at=before - DAY),
+        work("going"),
+        work("new"),
+        work("personal", HOME),
+        work("bare", None),
+    )
     assert laptop.flush()
     assert (ids(server), server.totals().requests) == (["going", "new"], 2)
     assert min(facts.session.at for facts in server.facts()) > before
@@ -85,7 +91,9 @@ def test_backfill_sends_the_past_of_the_named_projects_only(server, laptop):
 
 def test_a_sessions_own_total_is_sent_only_if_all_that_it_counts_is_shared(server, laptop):
     def with_total(facts, tokens):
-        return replace(facts, totals=[Total(f"total:{facts.session.id}", facts.horizon, (ModelTotal(MODEL, tokens),))])
+        return replace(
+            facts, totals=[Total(f"total:{facts.session.id}", facts.horizon, (ModelTotal(MODEL, tokens),))]
+        )
 
     laptop.record(work("going", at=clock.now() - DAY, requests=5)).share(WORK)
     fork = work("fork")
@@ -114,7 +122,9 @@ def test_prompts_go_only_by_a_choice_of_their_own_and_from_then_on(server, lapto
 
 def test_nothing_about_the_machine_is_sent(tapped, tap):
     facts = tapped.share(WORK) and work("s1")
-    facts.session = replace(facts.session, client=Client(1, 4242, "then", "host", "pts/3"), matches=("#pattern",))
+    facts.session = replace(
+        facts.session, client=Client(1, 4242, "then", "host", "pts/3"), matches=("#pattern",)
+    )
     assert tapped.record(facts).flush()
     [record] = map(json.loads, sent(tap).splitlines())
     assert set(record["facts"]["session"]) == {"agent", "id", "at", "project"}
@@ -197,7 +207,9 @@ def test_a_413_halves_the_batch_until_it_passes(server, tapped, tap):
 def test_a_proxy_that_refuses_everything_as_too_large_loses_nothing(server, tapped, tap):
     tap.rule = lambda text: 413
     tapped.share(WORK).record(work("s1"))
-    assert "Raise its proxy's limit" in until(lambda: not tapped.flush(0.3) and outbox.cursor(tapped.db, upload.NAME).error)
+    assert "Raise its proxy's limit" in until(
+        lambda: not tapped.flush(0.3) and outbox.cursor(tapped.db, upload.NAME).error
+    )
     tap.rule = lambda text: None
     assert tapped.flush()
     assert server.totals().requests == 1
@@ -243,7 +255,9 @@ def test_what_was_shared_with_one_team_is_not_sent_to_the_next(server, laptop, m
 
 
 def test_forgetting_reaches_the_server_and_names_nothing_that_was_never_sent(server, tapped, tap):
-    tapped.share("github.com/acme/*").record(work("shop"), work("lab", "github.com/acme/lab"), work("personal", HOME))
+    tapped.share("github.com/acme/*").record(
+        work("shop"), work("lab", "github.com/acme/lab"), work("personal", HOME)
+    )
     assert tapped.flush()
     for project in (HOME, WORK):
         forget(tapped.db, LOCAL, Refusal(projects=(project,)), bundled())
@@ -289,3 +303,15 @@ def test_a_silent_machines_runs_become_unknown_until_it_is_heard_again(server, l
     assert states() == ["unknown"]
     laptop.beat()
     assert states() == ["running"]
+
+
+def test_forgetting_a_project_reaches_what_retention_has_deleted_here_and_leaves_no_id(server, laptop):
+    now = clock.now()
+    laptop.record(work("bygone", at=now - 9 * DAY), work("lab", "github.com/acme/lab"))
+    assert laptop.share("*", backfill=True).flush()
+    forget(laptop.db, LOCAL, Refusal(until=now - DAY), bundled(), tell_team=False)
+    assert laptop.flush() and server.totals().requests == 2
+    forget(laptop.db, LOCAL, Refusal(projects=(WORK,)), bundled())
+    assert laptop.flush()
+    assert ids(server) == ["lab"]
+    assert shared.session_ids(laptop.db, server.url) == {"lab"}

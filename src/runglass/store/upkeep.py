@@ -72,6 +72,7 @@ def sweep_alerts(db: Database, before: int) -> None:
 def sweep_alerts_of(db: Database, member: int) -> None:
     """An alert names its run's session and project, so it goes with the session."""
     db.run(
-        "DELETE FROM alerts WHERE member = ? AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = alerts.session)",
+        "DELETE FROM alerts WHERE member = ?"
+        " AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = alerts.session)",
         (member,),
     )

@@ -73,7 +73,7 @@ def _unzstd(body: bytes) -> bytes:
     text = unpacker.stream_reader(body, read_across_frames=True).read(limits.MAX_BATCH_BYTES + 1)
     if len(text) > limits.MAX_BATCH_BYTES:
         return text
-    # The reader takes a frame that breaks off for a whole one. This call does not, and is now known to be small.
+    # The reader takes a frame that breaks off for a whole one. This call does not, and is known to be small.
     return unpacker.decompress(body, max_output_size=limits.MAX_BATCH_BYTES, allow_extra_data=False)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from litestar.connection import ASGIConnection
 from litestar.datastructures import Cookie
+from litestar.di import NamedDependency
 from litestar.exceptions import NotAuthorizedException, PermissionDeniedException
 from litestar.handlers import BaseRouteHandler
 
@@ -27,7 +28,7 @@ from runglass.team.terms import TermsFile
 from runglass.web.site import AnyRequest, Link, Visit
 
 AnyConnection = ASGIConnection[Any, Any, Any, Any]
-Form = dict[str, str]
+Form = NamedDependency[dict[str, str]]
 
 OPEN = {"own_auth": True}
 # For a load balancer or Prometheus, which reach a process directly and over plain HTTP.
@@ -80,7 +81,7 @@ async def guard(connection: AnyConnection, route: BaseRouteHandler) -> None:
             raise PermissionDeniedException("The server takes forms only from its own pages.")
 
 
-async def read_form(request: AnyRequest) -> Form:
+async def read_form(request: AnyRequest) -> dict[str, str]:
     return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
 
 

@@ -32,7 +32,7 @@ def retain(db: Database, days: int, terms: Terms, now: int, goes_on: Callable[[]
 
 
 def delete_member(db: Database, member: Member, now: int) -> None:
-    """The member goes last: if this is cut short they are still listed, as removed, and can be deleted again."""
+    """The member goes last: if this is cut short they are still listed, and can be deleted again."""
     accounts.remove(db, member, now)
     for id in sessions.ids(db, member.id):
         with db.transaction(member.id):

@@ -9,7 +9,6 @@ from runglass.errors import shielded, trace
 from runglass.facts.events import Event
 from runglass.facts.merge import merge
 from runglass.facts.model import Facts, Request, Session, ToolCall
-from runglass.facts.refusal import Refusal
 from runglass.ledger.record import record
 from runglass.store import heard, members, tokens
 from runglass.store.database import Database
@@ -82,13 +81,7 @@ def _apply(db: Database, member: int, records: Iterable[Record], terms: Terms, n
             by_session.setdefault((facts.session.agent, facts.session.id), []).append(facts)
         elif wish := each.forget:
             # Refusals hold for later facts too, so their order within a batch does not matter.
-            refusal = Refusal(
-                sessions=tuple(wish.sessions),
-                since=wish.since,
-                until=wish.until,
-                prompts_only=wish.prompts_only,
-            )
-            erase(db, member, refusal, terms)
+            erase(db, member, wish.refusal, terms)
         alive.update(each.alive or ())
     for bundles in by_session.values():
         record(db, member, merge(bundles), terms.prices)

@@ -6,6 +6,7 @@ import msgspec
 
 from runglass import limits
 from runglass.config import Config, policy_of
+from runglass.facts.merge import every
 from runglass.facts.refusal import Refusal
 from runglass.home import Home
 from runglass.runs.model import OPEN
@@ -26,11 +27,14 @@ class Outgoing:
         self.sharing = Sharing(login.shares, config, policy_of(home, config))
         self.caught_up: set[str] = set()  # Sessions whose earlier entries `records` has gone back for.
         self._allowances: dict[int, Allowance | None] = {}
+        self._projects: dict[str, str] = {}
 
     def _allowance(self, session: int) -> Allowance | None:
         if session not in self._allowances:
             stored = sessions.get(self.db, session) if self.sharing.shares else None
             self._allowances[session] = stored and self.sharing.allowance(self.db, stored)
+            if stored:
+                self._projects[stored.session.id] = stored.session.project or ""
         return self._allowances[session]
 
     def _facts(self, allowed: Allowance, body: bytes) -> Iterator[Record]:
@@ -58,15 +62,16 @@ class Outgoing:
                 yield from self._facts(allowed, entry.body)
 
     def _forget(self, refusal: Refusal) -> Iterator[Record]:
-        sent = shared.projects(self.db, self.server)
-        ids = sorted(sent.keys() & refusal.sessions if refusal.sessions or refusal.projects else sent)
+        sent = shared.session_ids(self.db, self.server)
+        ids = sorted(sent.intersection(refusal.sessions) if refusal.sessions or refusal.projects else sent)
         for start in range(0, len(ids), limits.RECORD_FACTS):
             some = ids[start : start + limits.RECORD_FACTS]
             yield Record(forget=Forget(some, refusal.since, refusal.until, refusal.prompts_only))
 
-    def projects_in(self, records: Iterable[Record]) -> dict[str, str]:
-        hashed = self.sharing.policy.hashed
-        return {r.facts.session.id: hashed(r.facts.session.project or "") for r in records if r.facts}
+    def sent_with(self, records: Iterable[Record]) -> Iterator[shared.Sent]:
+        for facts in (record.facts for record in records if record.facts):
+            times = [fact.at for fact in every(facts)]
+            yield shared.Sent(facts.session.id, self._projects[facts.session.id], min(times), max(times))
 
     def alive(self, now: int) -> list[tuple[str, str]]:
         """The shared sessions with an open run. While there are none, the server hears nothing at all."""

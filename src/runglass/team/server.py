@@ -17,6 +17,7 @@ from litestar.types import Message, Scope
 from runglass import clock, limits
 from runglass.errors import UserError
 from runglass.home import Home
+from runglass.reports import words
 from runglass.store import settings
 from runglass.store.pool import Unavailable, open_pool
 from runglass.team import door
@@ -27,7 +28,7 @@ from runglass.team.routes import account, machines, members, overview, probes, s
 from runglass.team.secrets import TooOften
 from runglass.team.terms import TermsFile
 from runglass.team.upkeep import Upkeep
-from runglass.web import labels, problems
+from runglass.web import problems
 from runglass.web.app import make_app
 from runglass.web.pulse import Pulse
 from runglass.web.site import AnyRequest, Site
@@ -37,6 +38,13 @@ def _later(request: AnyRequest, error: Exception) -> Response[Any]:
     status, wait_s = (429, error.wait_s) if isinstance(error, TooOften) else (503, limits.DATABASE_WAIT_S)
     later = HTTPException(str(error), status_code=status, headers={"retry-after": str(wait_s)})
     return problems.answer(request, later)
+
+
+def _ago(at: int, now: int) -> str:
+    for unit, length in (("day", 86_400_000), ("hour", 3_600_000), ("minute", 60_000)):
+        if now - at >= length:
+            return f"{words.counted((now - at) // length, unit)} ago"
+    return "just now"
 
 
 def team_app(home: Home, environment: Environment, upkeep: bool = True) -> Litestar:
@@ -87,7 +95,7 @@ def team_app(home: Home, environment: Environment, upkeep: bool = True) -> Lites
         lifespan=[running],
     )
     app.before_send.append(count)
-    app.state.templates.filters.update(iso=clock.iso, ago=labels.ago)
+    app.state.templates.filters.update(iso=clock.iso, ago=_ago)
     return app
 
 

@@ -71,9 +71,12 @@ class Upload(Destination):
         sent = 0
         for batch in batches(outgoing.records(entries)):
             with db.transaction():
-                shared.note(db, login.url, outgoing.projects_in(batch))
+                shared.note(db, login.url, outgoing.sent_with(batch))
             self._send(db, login, batch)
             sent += len(batch)
+            for wish in (r.forget for r in batch if r.forget and not r.forget.prompts_only):
+                with db.transaction():
+                    shared.drop(db, login.url, wish.sessions, *wish.refusal.period)
         if outgoing.caught_up:
             with db.transaction():
                 shared.catch_up(db, login.url, outgoing.caught_up)

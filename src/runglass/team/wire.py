@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from runglass.facts.base import Time
 from runglass.facts.model import Facts
+from runglass.facts.refusal import Refusal
 
 INGEST = "/api/ingest"
 WELCOME = "/api/ingest/welcome"
@@ -28,6 +29,10 @@ class Forget(Struct, omit_defaults=True):
     since: Time | None = None
     until: Time | None = None
     prompts_only: bool = False
+
+    @property
+    def refusal(self) -> Refusal:
+        return Refusal(tuple(self.sessions), (), self.since, self.until, self.prompts_only)
 
 
 class Record(Struct, omit_defaults=True):

@@ -67,7 +67,9 @@ CREATE TABLE lease (id INTEGER PRIMARY KEY, holder TEXT NOT NULL, stamp TEXT NOT
 CREATE TABLE shared (
     server TEXT NOT NULL,
     session_id TEXT NOT NULL,
-    project TEXT NOT NULL,  -- A keyed hash, so that `forget` finds a session that retention took here.
+    project BIGINT NOT NULL,  -- A hash, so that `forget` finds a session that retention took here.
+    first_at BIGINT NOT NULL,  -- The times of the first and the last fact that was sent.
+    last_at BIGINT NOT NULL,
     caught_up BIGINT NOT NULL DEFAULT 0,  -- Whether the server has what the cursor had passed already.
     PRIMARY KEY (server, session_id)
 );

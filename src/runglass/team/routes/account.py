@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from litestar import Response, get, post
 from litestar.exceptions import NotFoundException
-from litestar.params import Parameter
+from litestar.params import PathParameter
 from litestar.response import Redirect
 
 from runglass import clock, limits
@@ -17,7 +17,7 @@ from runglass.team.routes.signin import signed_in, status_of
 from runglass.web.render import page
 from runglass.web.site import AnyRequest, Visit
 
-RowId = Annotated[int, Parameter(ge=0, lt=2**63)]
+RowId = Annotated[int, PathParameter(ge=0, lt=2**63)]
 
 
 def _account(

@@ -12,7 +12,7 @@ from runglass.store import upkeep
 from runglass.store.runs import open_runs
 from runglass.team.door import member_visit
 from runglass.team.roster import roster
-from runglass.web.asked import UNNAMED, Asked
+from runglass.web.asked import UNNAMED, Filters
 from runglass.web.pages.frame import USUAL_PERIOD, filter_bar, name_of
 from runglass.web.render import page
 from runglass.web.site import AnyRequest
@@ -27,7 +27,7 @@ TITLES: dict[By, str] = {
 
 
 @get("/team", sync_to_thread=True)
-def overview(request: AnyRequest, asked: Asked) -> Response[str]:
+def overview(request: AnyRequest, asked: Filters) -> Response[str]:
     with member_visit(request) as (member, visit):
         db, now, admin = visit.db, clock.now(), member.role == "admin"
         chosen = asked.filter(visit, visit.totals, USUAL_PERIOD)

@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote
 
 from litestar import Response, get, post
 from litestar.exceptions import NotFoundException
+from litestar.params import FromPath
 from litestar.response import Redirect
 
 from runglass import clock, limits
@@ -83,13 +84,13 @@ def _link_form(request: AnyRequest, secret: str, error: UserError | None = None)
 
 
 @get("/join/{secret:str}", opt=OPEN, sync_to_thread=True)
-def link_page(request: AnyRequest, secret: str) -> Response[str]:
+def link_page(request: AnyRequest, secret: FromPath[str]) -> Response[str]:
     """Only looking does not use the link up: mail filters open every link."""
     return _link_form(request, secret)
 
 
 @post("/join/{secret:str}", opt=OPEN, sync_to_thread=True)
-def use_link(request: AnyRequest, secret: str, form: Form) -> Response[Any]:
+def use_link(request: AnyRequest, secret: FromPath[str], form: Form) -> Response[Any]:
     try:
         with team_of(request).pool.connection() as db:
             made = passwords.use_link(db, secret, form.get("password", ""), clock.now())

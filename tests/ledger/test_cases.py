@@ -45,15 +45,15 @@ def test_a_recording_gives_what_was_billed_and_never_more(home, name):
         assert by_session(home) == paid
 
 
-@pytest.mark.parametrize("name", [name for name in RECORDED if name not in CUT_OFF])
+@pytest.mark.parametrize("name", RECORDED)
 def test_telemetry_merges_with_the_same_requests(home, name):
     shutil.copytree(RECORDINGS / name / "projects", projects())
     before, runs = totals(home), by_session(home, "COUNT(*)", "runs")
     for line in (RECORDINGS / name / "otlp.jsonl").read_text().splitlines() * 2:
         telemetry.take(home, json.dumps(json.loads(line)["body"]).encode())
     after = totals(home)
-    assert tokens(home) == billed(expected(RECORDINGS / name))
-    assert (after["cost_usd"], after["side_tokens"]) == (before["cost_usd"], before["side_tokens"])
+    assert all(after[bucket] <= count for bucket, count in billed(expected(RECORDINGS / name)).items())
+    assert after == before | {"requests": after["requests"]} or name in CUT_OFF
     assert by_session(home, "COUNT(*)", "runs") == runs
 
 
@@ -66,7 +66,8 @@ def test_telemetry_of_a_session_that_nothing_else_has_shown_is_not_kept(home):
 def test_side_calls_are_their_own_share(home):
     shutil.copytree(RECORDINGS / "interactive-side-calls" / "projects", projects())
     truth = expected(RECORDINGS / "interactive-side-calls")
-    unlisted = sum(billed({"tokens_billed": truth["requests_in_neither"]}).values())
+    listed = billed({"tokens_billed": truth["tokens_in_transcripts"]})
+    unlisted = sum(billed(truth).values()) - sum(listed.values())
     assert totals(home)["side_tokens"] == unlisted > 0
 
 

@@ -10,7 +10,7 @@ from runglass.facts.model import BUCKETS, Facts, ModelTotal, Request, Total
 
 _COUNTS = (*BUCKETS, "web_searches")
 _counts_of = attrgetter(*_COUNTS)
-_WRITE_5M, _WRITE_1H = _COUNTS.index("cache_write_5m"), _COUNTS.index("cache_write_1h")
+_OUTPUT, _WRITE_5M, _WRITE_1H = map(_COUNTS.index, ("output", "cache_write_5m", "cache_write_1h"))
 
 
 def is_fork(facts: Facts) -> bool:
@@ -47,8 +47,13 @@ def side_calls(facts: Facts, inherited: Total | None = None) -> list[Request]:
     left: dict[str, list[int]] = {}
     _add(left, total.models, 1)
     _add(left, inherited.models if inherited else (), -1)
-    _add(left, (request for request in facts.requests if request.at < reach), -1)
+    counted = [request for request in facts.requests if request.at < reach]
+    _add(left, counted, -1)
     _settle_deficits(list(left.values()))
+    if any(request.partial for request in counted):
+        # The client guesses the output of a response that was cut off, and adds its guess to the total.
+        for counts in left.values():
+            counts[_OUTPUT] = 0
     return [
         Request(f"side:{model}", total.at, model, *counts, purpose="side", summed=True)  # type: ignore[arg-type,misc]
         for model, counts in left.items()

@@ -52,6 +52,7 @@ class _ApiRequest(Struct, kw_only=True):
     speed: str | None = None
     effort: str | None = None
     query_source: str = ""
+    request_status: str | None = None
 
 
 def requests_in(body: bytes) -> tuple[list[Facts], int]:
@@ -85,17 +86,19 @@ def _request(event: _ApiRequest, at: int) -> Request:
     delegated = source.startswith("agent:")
     main = not source or source.startswith(("repl_main_thread", "sdk"))
     purpose: Purpose = "turn" if main or delegated else "compaction" if source == "compact" else "side"
+    cancelled = event.request_status == "cancelled"  # Its output is then the client's own guess.
     return Request(
         BY_REQUEST_ID + scoped(id, clean(event.session_id)),
         at,
         clean(event.model),
         event.input_tokens,
-        event.output_tokens,
+        0 if cancelled else event.output_tokens,
         event.cache_read_tokens,
         max(event.cache_creation_tokens - event.cache_creation_1h_tokens, 0),
         event.cache_creation_1h_tokens,
         fast=event.speed == "fast",
         purpose=purpose,
+        partial=cancelled,
         request_id=id,
         prompt_id=label(event.prompt_id),
         subagent=(label(event.agent_id) or UNNAMED) if delegated else None,

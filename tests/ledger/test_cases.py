@@ -45,7 +45,7 @@ def test_a_recording_gives_what_was_billed_and_never_more(home, name):
         assert by_session(home) == paid
 
 
-@pytest.mark.parametrize("name", RECORDED)
+@pytest.mark.parametrize("name", [name for name in RECORDED if (RECORDINGS / name / "otlp.jsonl").exists()])
 def test_telemetry_merges_with_the_same_requests(home, name):
     shutil.copytree(RECORDINGS / name / "projects", projects())
     before, runs = totals(home), by_session(home, "COUNT(*)", "runs")

@@ -11,7 +11,6 @@ from runglass.collector import catch_up as catching_up
 from runglass.collector.search import usual_folders
 from runglass.config import Config, load_config
 from runglass.home import Home
-from runglass.install import launcher
 from runglass.live import snapshot
 from runglass.pricing.table import Prices, load_prices
 from runglass.store.database import LOCAL
@@ -31,7 +30,6 @@ def opened(catch_up: bool = True) -> Iterator[Opened]:
     home = Home.find()
     config = load_config(home)
     home.create()
-    launcher.refresh(home)
     with closing(open_sqlite(home.store)) as db:
         store = Opened(home, config, db, load_prices(home, config))
         if catch_up:

@@ -8,6 +8,7 @@ from importlib import import_module
 import click
 
 from runglass.errors import UserError
+from runglass.install import launcher
 from runglass.version import __version__
 
 # Heading to the commands under it, each as `module:attribute`.
@@ -97,6 +98,7 @@ def cli(ctx: click.Context, no_browser: bool) -> None:
 
     With no command: imports your history, starts the collector and opens the dashboard.
     """
+    launcher.refresh()
     if ctx.invoked_subcommand is None:
         from runglass.cli.collector import open_dashboard
         from runglass.home import Home
@@ -105,6 +107,8 @@ def cli(ctx: click.Context, no_browser: bool) -> None:
 
 
 def run() -> None:
+    if os.name != "posix":
+        sys.exit("runglass needs Linux or macOS. On Windows, run it and your agent in WSL.")
     try:
         cli(prog_name="runglass")
     finally:

@@ -86,3 +86,34 @@ def test_an_unattended_session_never_waits():
 def test_resuming_a_session_unattended_leaves_its_earlier_waits():
     story = Story(client=Client(START + 99_000, unattended=True))
     assert story.prompt(0).tool(1, 9).asks(1).stop(10).prompt(99).runs()[0].waiting_ms == 8000
+
+
+@pytest.mark.parametrize(
+    ("name", "seconds", "waited"),
+    [("Edit", 29, 0), ("Edit", 9000, 9000), ("Read", 31, 31), ("Bash", 3000, 0), ("Bash", 40_000, 40_000)],
+)
+def test_in_a_transcript_a_call_that_cannot_take_so_long_waited_for_permission(name, seconds, waited):
+    story = Story().prompt(0, hook=False).tool(2, 2 + seconds, name, hook=False)
+    run = story.stop(5 + seconds, hook=False).run()
+    assert times(run) == (5 + seconds - waited, waited)
+
+
+def test_a_read_that_is_queued_behind_a_build_did_not_wait_for_the_user():
+    story = Story().prompt(0, hook=False).tool(2, 300, hook=False).tool(2, 300.1, "Read", hook=False)
+    assert times(story.stop(301, hook=False).run()) == (301, 0)
+
+
+def test_a_subagents_dialog_is_a_wait_though_the_call_that_started_it_goes_on():
+    story = Story().prompt(0, hook=False).tool(1, 700, "Agent", hook=False, child="x")
+    story.tool(2, 602, "Edit", hook=False, subagent="x").event(699, "subagent_stop", hook=False, subagent="x")
+    assert times(story.stop(701, hook=False).run()) == (101, 600)
+
+
+def test_a_long_command_that_hooks_saw_is_all_work():
+    assert times(Story().prompt(0).tool(2, 40_000).stop(40_001).run()) == (40_001, 0)
+
+
+@pytest.mark.parametrize("hook", [False, True])
+def test_hours_of_silence_between_calls_are_neither_work_nor_waiting(hook):
+    story = Story().prompt(0, "a", hook=hook).tool(2, 3, id="a", hook=hook).response(30_003, "a")
+    assert times(story.stop(30_005, "a", hook=hook).run()) == (5, 0)

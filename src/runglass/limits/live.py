@@ -12,6 +12,8 @@ SILENT_MS = 15 * 60_000
 # at once, so a run that is known from its transcript alone gets less time.
 SILENT_STEP_MS = 4 * 3_600_000
 SILENT_STEP_UNHOOKED_MS = 3_600_000
+# Reading or editing a file takes no time. One such call that took longer than this waited for permission.
+INSTANT_TOOL_MS = 30_000
 # An agent takes up its subagents' reports at once. After this long, no follow-up turn is coming.
 FOLLOW_UP_MS = 30_000
 # How many of a run's latest tool calls can still be going. Clients run ten or twenty side by side.

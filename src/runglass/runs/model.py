@@ -70,6 +70,7 @@ class Run(Struct, omit_defaults=True):
     hook: bool = False  # Witnessed live, not only imported.
     activity: Activity | None = None
     waits: list[Wait] = []
+    pauses: list[tuple[int, int]] = []  # From when until when it neither worked nor waited: see `gaps`.
     active_ms: int = 0
     waiting_ms: int = 0
     tool_calls: int = 0

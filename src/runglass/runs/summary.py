@@ -7,6 +7,7 @@ from itertools import pairwise
 from runglass import limits
 from runglass.facts.model import Client, Facts, Session, ToolCall
 from runglass.runs.draft import Draft
+from runglass.runs.gaps import pauses
 from runglass.runs.model import Activity, Run, Step
 from runglass.runs.plan import progress
 from runglass.runs.stuck import circling
@@ -38,6 +39,7 @@ def summarise(draft: Draft, session: Session, previous: Run | None) -> Run:
         category=draft.prompt.category if draft.prompt else "other",
         hook=draft.hook,
         waits=[] if _unattended(draft, session.client) else waits_of(draft),
+        pauses=pauses(draft),
         tool_calls=len(draft.tools),
         branch=previous.branch if previous else None,
         beside=draft.beside,
@@ -50,7 +52,7 @@ def summarise(draft: Draft, session: Session, previous: Run | None) -> Run:
     else:
         run.state, run.ended_at = draft.outcome, draft.ended_at
         run.sign, run.signed_at, run.settled = draft.sign, draft.signed_at, draft.settled
-    _times(run, draft)
+    _times(run)
     return run
 
 
@@ -128,14 +130,14 @@ def _activity(draft: Draft, call: ToolCall | None) -> Activity:
     return _ACTIVITIES.get(call.command_class) or _ACTIVITIES.get(call.action, "executing")
 
 
-def _times(run: Run, draft: Draft) -> None:
-    """Active time is what is left beside waits for the user and the machine's sleep."""
+def _times(run: Run) -> None:
+    """Active time is what is left beside waits for the user and pauses."""
     end = run.last_at
     waits = [(wait.started_at, min(wait.ended_at or end, end)) for wait in run.waits]
-    sleeps = [(e.at, min(e.at + (e.count or 0), end)) for e in draft.events if e.kind == "slept"]
+    paused = [(since, min(until, end)) for since, until in run.pauses]
     run.waiting_ms = sum(max(0, until - since) for since, until in waits)
     idle, reached = 0, run.started_at
-    for since, until in sorted(waits + sleeps):
+    for since, until in sorted(waits + paused):
         idle += max(0, until - max(since, reached))
         reached = max(reached, until)
     run.active_ms = max(0, end - run.started_at - idle)

@@ -4,7 +4,7 @@ No hook marks an approval. A wait ends when the client says that it is busy agai
 it was about began: its end less the client's own measure of its duration.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterator
 
@@ -12,6 +12,7 @@ from runglass import limits
 from runglass.facts.events import Event
 from runglass.facts.model import ToolCall
 from runglass.runs.draft import Draft
+from runglass.runs.gaps import held_up
 from runglass.runs.model import Wait
 
 _NEVER = limits.MAX_TIME_MS
@@ -19,6 +20,18 @@ _NEVER = limits.MAX_TIME_MS
 
 def waits_of(run: Draft) -> list[Wait]:
     """Apart from each other and in order. Only the last wait of an open run can lack an end."""
+    waits = _asked(run)
+    starts = [wait.started_at for wait in waits]
+    hidden = []
+    for since, until in held_up(run):
+        earlier = bisect_left(starts, until)
+        known = earlier and (waits[earlier - 1].ended_at or _NEVER) > since
+        if not known and (run.open or until <= run.ended_at):
+            hidden.append(Wait(since, until, "permission"))
+    return sorted(waits + hidden, key=lambda wait: wait.started_at)
+
+
+def _asked(run: Draft) -> list[Wait]:
     asks = [event for event in run.events if event.kind == "waiting"]
     asks += [
         Event(call.key, call.at, "waiting", subagent=call.subagent, tool=call.name)

@@ -18,6 +18,8 @@ from runglass.facts.events import Prompt
 _INTERRUPTED = "[Request interrupted by user"
 # Lines of the user's that never start a turn.
 _LOCAL = ("<command-name>", "<local-command-", "<bash-", "<user-prompt-submit-hook>", "<user-memory-input>")
+# `/compact` is also written as it was typed. A command that reaches the model is a `<command-message>`.
+_TYPED_COMMAND = re.compile(r"/compact\s|/[\w:-]+\s*$")
 _SLASH = re.compile(r"<command-(?:name|args)>([^<]*)")
 _ANSWERED = ("end_turn", "stop_sequence", "refusal")
 
@@ -25,19 +27,24 @@ _ANSWERED = ("end_turn", "stop_sequence", "refusal")
 def said(reading: Reading, line: Line, content: str | list[Block | str]) -> None:
     """A line of the user's that is no tool's result."""
     position = reading.position
-    if line.is_meta or line.is_compact_summary:
+    if line.is_compact_summary or (line.is_meta and reading.subagent):
         return
     if reading.subagent:
         position.turn = clean(line.prompt_id) if line.prompt_id else position.turn
         _subagent_works(reading, line)
         return
     text, images = _text_of(content)
+    turn = line.turn_prompt_id or line.prompt_id
+    if line.is_meta or text.startswith("<bash-"):
+        # A scheduled wake-up or a `!` command has no prompt, but the work that may follow is a new turn's.
+        if turn and not text.startswith("<local-command-"):
+            position.turn = clean(turn)
+        return
     if text.startswith(_INTERRUPTED):
         if "for tool use" in text[:50]:
             calls.interrupted(reading)
         reading.event(reading.key_of(line), "interrupt")
-    elif (text or images) and not text.startswith(_LOCAL):
-        turn = line.turn_prompt_id or line.prompt_id
+    elif (text or images) and not text.startswith(_LOCAL) and not _TYPED_COMMAND.match(text):
         position.turn, position.counts_subagents = turn and clean(turn), line.turn_prompt_id is not None
         _prompted(reading, line, text, images)
     position.failed_call = None

@@ -9,6 +9,7 @@ import click
 from msgspec import Struct
 
 from runglass import clock
+from runglass.capture.policy import Policy
 from runglass.config import Config, policy_of
 from runglass.home import Home
 from runglass.reports.choices import meant
@@ -56,17 +57,25 @@ def _names(
     known = lookups.names(db, column, None)
     names: list[str] = []
     for text in typed:
-        spellings = [text]
-        if column == "project" and (folder := _project_in(text)):
-            spellings.append(folder)
-        found = next(filter(None, (meant(column, each, known) for each in spellings)), [])
-        if home and column in ("project", "branch"):
-            found += {policy_of(home, config).hashed(each) for each in spellings}.intersection(known)
+        found, _ = names_meant(column, text, known, policy_of(home, config) if home else None)
         if text and not found:
             some = f" Known: {', '.join(known[:5])}{', …' * (len(known) > 5)}" if known else ""
             click.echo(plain(f"No {column} matches {text[:60]!r}.{some}"), err=True)
         names += found or [text]
     return tuple(dict.fromkeys(names))
+
+
+def names_meant(
+    column: str, text: str, known: list[str], policy: Policy | None
+) -> tuple[list[str], list[str]]:
+    """The known names that a text means, and the plain spellings that were tried."""
+    spellings = [text]
+    if column == "project" and (folder := _project_in(text)):
+        spellings.append(folder)
+    found = next(filter(None, (meant(column, each, known) for each in spellings)), [])
+    if policy and column in ("project", "branch"):
+        found += sorted({policy.hashed(each) for each in (*spellings, *found)}.intersection(known))
+    return found, spellings
 
 
 def _project_in(text: str) -> str | None:
@@ -79,9 +88,9 @@ def _project_in(text: str) -> str | None:
     return project_of(os.path.abspath(folder))
 
 
-_DATE = "2027-01-31, 2027-01, today, yesterday or 7d"
+DATES = "2027-01-31, 2027-01, today, yesterday or 7d"
 _OPTIONS = (
-    click.option("--since", metavar="DATE", help=f"The first day: {_DATE}."),
+    click.option("--since", metavar="DATE", help=f"The first day: {DATES}."),
     click.option("--until", metavar="DATE", help="The last day, which is included."),
     click.option(
         "--timezone", metavar="ZONE", help="Such as Asia/Kolkata. Default: the config's, else local."

@@ -48,6 +48,11 @@ def say(text: str = "", **style: bool) -> None:
 _ASCII = str.maketrans("─—…≥·", "--~>-")
 
 
+def tell(text: str) -> None:
+    """A line that can hold a name or a path. It is not wrapped, so that a path can be copied."""
+    say(plain(text))
+
+
 def note(text: str) -> None:
     """A sentence under a table."""
     import textwrap

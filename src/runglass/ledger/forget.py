@@ -1,18 +1,21 @@
 """Deletes facts with all that came of them, and refuses them from then on."""
 
+import json
+from collections.abc import Sequence
+
 import msgspec
 from msgspec.structs import replace
 
 from runglass import limits
-from runglass.facts.merge import every, merge, select
+from runglass.facts.merge import every, select
 from runglass.facts.model import Facts
 from runglass.facts.refusal import Refusal
 from runglass.ledger import copies, refusing
 from runglass.ledger.rebuild import rederive, rederive_forks
 from runglass.pricing.table import Prices
-from runglass.store import announced, claims, derived, forecast, log, outbox, refusals, sessions
+from runglass.store import announced, claims, derived, forecast, log, outbox, refusals, sessions, traces
 from runglass.store.claims import FORGOTTEN, Claim
-from runglass.store.database import Database
+from runglass.store.database import LOCAL, Database
 from runglass.store.refusals import Period
 from runglass.store.sessions import Stored
 
@@ -27,15 +30,28 @@ def forget(db: Database, member: int, refusal: Refusal, prices: Prices, tell_tea
             ids = {*refusal.sessions, *(stored.session.id for stored in chosen)}
             refusal = replace(refusal, sessions=tuple(sorted(ids)))
         refusals.add(db, member, refusal)
-        count = sum(_erase(db, stored, period, named, prices) for stored in chosen)
+        erased = [stored for stored in chosen if _erase(db, stored, [period], named, prices)]
         if not named and not refusal.prompts_only:
-            log.delete(db, [seq for seq, _ in log.waiting(db, None, period.since, period.until)])
-        if count:
-            forecast.clear(db, member)
+            traces.delete_readings(db, member, period.since, period.until)
+            if member == LOCAL:
+                log.delete(db, [seq for seq, _ in log.waiting(db, None, period.since, period.until)])
+        _clear_traces(db, member, erased, named, prices)
         heard = any(log.FORGET in cursor.kinds for cursor in outbox.cursors(db).values())
         if tell_team and heard and (refusal.sessions or not named):
             log.append(db, log.FORGET, None, 0, msgspec.msgpack.encode(replace(refusal, projects=())))
-    return count
+    return len(erased)
+
+
+def enforce(db: Database, member: int, prices: Prices) -> None:
+    """Deletes what refusals cover that came from another store."""
+    with db.transaction(member):
+        erased = []
+        for id in sessions.ids(db, member):
+            if stored := sessions.get(db, id):
+                periods = refusals.periods(db, member, stored.session.id, stored.session.project)
+                if _erase(db, stored, periods, True, prices):
+                    erased.append(stored)
+        _clear_traces(db, member, erased, True, prices)
 
 
 def concerned(db: Database, member: int, refusal: Refusal) -> list[Stored]:
@@ -47,37 +63,86 @@ def concerned(db: Database, member: int, refusal: Refusal) -> list[Stored]:
     return list({stored.id: stored for stored in found}.values())
 
 
-def _erase(db: Database, stored: Stored, period: Period, named: bool, prices: Prices) -> bool:
-    waiting = log.waiting(db, stored.id, period.since, period.until)
-    log.delete(db, [seq for seq, body in waiting if not period.prompts_only or b"prompt" in bytes(body)])
-    if not log.entries(db, stored.id, period.since) and stored.session.at < period.since:
-        return False
-    entries = log.entries(db, stored.id)
-    old = merge([replace(facts, session=stored.session) for _, facts in entries] or [Facts(stored.session)])
+def loss(db: Database, stored: Stored, periods: Sequence[Period]) -> tuple[Facts, Facts | None] | None:
+    """A session's facts and what would be left, where None is not even the session. None if it loses nothing."""
+    since = min((period.since for period in periods), default=limits.MAX_TIME_MS)
+    if stored.session.at < since and not log.entries(db, stored.id, since):
+        return None
+    old = log.sightings(db, stored)
     old.horizon = max([stored.session.at, *(fact.at for fact in every(old))])
-    new = refusing.allowed(old, [period], stored.session.at)
-    emptied = not period.prompts_only and not any(every(new))
-    if new == old and not emptied:
-        return False
+    new = refusing.disowned(db, stored.member, refusing.allowed(old, periods, stored.session.at))
+    whole = [period for period in periods if not period.prompts_only]
+    if not any(every(new)) and (any(every(old)) or refusing.covered(whole, stored.session.at)):
+        return old, None
+    return None if new == old else (old, new)
 
-    kept = {fact.key: fact for fact in every(new)}
+
+def _erase(db: Database, stored: Stored, periods: Sequence[Period], named: bool, prices: Prices) -> bool:
+    found = loss(db, stored, periods)
+    _withhold(db, stored, periods, found[0] if found else Facts(stored.session))
+    if found is None:
+        return False
+    old, new = found
+    kept = {fact.key for fact in every(new)} if new else set()
     gone = [key for key, fact in copies.claimed(old) if fact.key not in kept]
     if named:
         claims.put(db, stored.member, dict.fromkeys(gone, Claim(FORGOTTEN, 0, 0)))
+        if old.session.title and not (new and new.session.title):
+            refusals.add_title(db, stored.member, old.session.title)
     else:  # Copies have the same times, so the refusal covers them.
         claims.delete(db, stored.member, gone)
-    if emptied:
+    runs = traces.run_ids(db, stored.id)
+    if new is not None:
+        _keep_only(db, stored, new, prices)
+    else:
         derived.remove(db, stored)
         log.delete_session(db, stored.id)
         announced.delete_session(db, stored.id)
         sessions.delete(db, stored.id)
-    else:
-        for seq, entry in entries:
-            left = select(entry, lambda fact: fact.key in kept)
-            left.events = [replace(event, prompt=kept[event.key].prompt) for event in left.events]  # type: ignore[union-attr]
-            if left != entry:
-                log.rewrite(db, seq, left)
-        stored = sessions.save(db, stored.member, new.session, new.totals[-1].at if new.totals else None)
-        rederive(db, stored, prices)
+    if stored.member == LOCAL:
+        traces.delete_announced(db, runs - traces.run_ids(db, stored.id))
     rederive_forks(db, stored, prices)
     return True
+
+
+def _keep_only(db: Database, stored: Stored, new: Facts, prices: Prices) -> None:
+    kept = {fact.key for fact in every(new)}
+    prompts = {event.key: event.prompt for event in new.events}
+    for seq, entry in log.entries(db, stored.id):
+        left = select(entry, lambda fact: fact.key in kept)
+        left.events = [replace(event, prompt=prompts[event.key]) for event in left.events]
+        if left != entry:
+            log.rewrite(db, seq, left)
+    total_at = new.totals[-1].at if new.totals else None
+    rederive(db, sessions.save(db, stored.member, new.session, total_at), prices)
+
+
+def _withhold(db: Database, stored: Stored, periods: Sequence[Period], old: Facts) -> None:
+    """Takes what is forgotten out of the events that wait for reporters."""
+    whole = [period for period in periods if not period.prompts_only]
+    # An event about a run, such as its end, quotes the prompt from an earlier time.
+    texts = {e.prompt.text for e in old.events if e.prompt and refusing.covered(periods, e.at)}
+    for seq, at, body in traces.deliveries(db, stored.id):
+        if refusing.covered(whole, at):
+            log.delete(db, [seq])
+            continue
+        event, raw = json.loads(body)
+        quotes = event.get("prompt") or raw is not None  # Any raw payload can quote a prompt.
+        if quotes and (refusing.covered(periods, at) or event.get("prompt") in texts):
+            event |= {"prompt": None} if "prompt" in event else {}
+            traces.rewrite_delivery(db, seq, json.dumps([event, None]).encode())
+
+
+def _clear_traces(db: Database, member: int, erased: list[Stored], named: bool, prices: Prices) -> None:
+    if not erased:
+        return
+    forecast.clear(db, member)
+    if member == LOCAL:
+        traces.rewind_bookmarks(db)
+    if named:
+        ids, titles = {each.session.id for each in erased}, {each.session.title for each in erased}
+        for id in traces.heirs(db, member, ids, titles):
+            if (heir := sessions.get(db, id)) is not None:
+                old = log.sightings(db, heir)
+                if (new := refusing.disowned(db, member, old)) != old:
+                    _keep_only(db, heir, new, prices)

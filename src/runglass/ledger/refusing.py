@@ -8,7 +8,9 @@ from msgspec.structs import replace
 from runglass import limits
 from runglass.facts.events import Event
 from runglass.facts.merge import select
-from runglass.facts.model import Facts, Total
+from runglass.facts.model import Facts, PlanLimit, Total
+from runglass.store import refusals, sessions
+from runglass.store.database import Database
 from runglass.store.refusals import Period
 
 
@@ -21,11 +23,7 @@ def allowed(facts: Facts, periods: Sequence[Period], began_at: int) -> Facts:
     whole = [period for period in periods if not period.prompts_only]
 
     def keep(fact: Any) -> bool:
-        if not isinstance(fact, Total):
-            return not covered(whole, fact.at)
-        # A total would bring the tokens of a refused period back, as side calls.
-        first, last = min(fact.since or began_at, began_at), fact.at + limits.WITNESS_SKEW_MS
-        return not any(since <= last and first < until for since, until, _ in whole)
+        return not (_counts(fact, whole, began_at) if isinstance(fact, Total) else covered(whole, fact.at))
 
     kept = select(facts, keep)
     kept.events = [_wordless(event) if covered(periods, event.at) else event for event in kept.events]
@@ -35,6 +33,30 @@ def allowed(facts: Facts, periods: Sequence[Period], began_at: int) -> Facts:
     ):
         kept.session = replace(facts.session, title=None)
     return kept
+
+
+def disowned(db: Database, member: int, facts: Facts) -> Facts:
+    """Without what a fork has of a forgotten session: its title, its tokens in a total, and its id."""
+    session, totals = facts.session, facts.totals
+    if session.title and refusals.naming(db, member, "title", session.title):
+        session = replace(session, title=None)
+    if session.parent:
+        whole = [p for p in refusals.naming(db, member, "session", session.parent) if not p.prompts_only]
+        totals = [total for total in totals if not _counts(total, whole, session.at)]
+        if whole and not sessions.find(db, member, session.agent, session.parent):
+            session, totals = replace(session, parent=""), []
+    return replace(facts, session=session, totals=totals)
+
+
+def allowed_readings(db: Database, member: int, readings: list[PlanLimit]) -> list[PlanLimit]:
+    whole = [period for period in refusals.general(db, member) if not period.prompts_only]
+    return [reading for reading in readings if not covered(whole, reading.at)]
+
+
+def _counts(total: Total, periods: Sequence[Period], began_at: int) -> bool:
+    """Whether it would bring the tokens of one of the periods back, as side calls."""
+    first, last = min(total.since or began_at, began_at), total.at + limits.WITNESS_SKEW_MS
+    return any(since <= last and first < until for since, until, _ in periods)
 
 
 def _wordless(event: Event) -> Event:

@@ -18,3 +18,5 @@ LIST_ROWS = 30
 DEAREST_RUNS = 5
 # A search of prompts looks for at most this many words, each of which costs a pass.
 MAX_SEARCH_WORDS = 10
+# `forget` names this many projects or transcripts one by one, and counts more.
+NAMED_COPIES = 5

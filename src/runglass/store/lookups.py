@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from runglass.store.database import Database
+from runglass.store.database import Database, Row
 from runglass.store.rollups import DAY_MS, RUNS, SPEND
 from runglass.store.selection import Selection, storable
 
@@ -61,3 +61,24 @@ def sessions_named(db: Database, start: str, members: tuple[int, ...] | None) ->
     where, parameters = Selection(members=members).where("t")
     sql = f"SELECT id, session_id FROM sessions t WHERE LOWER(SUBSTR(session_id, 1, {len(start)})) = LOWER(?)"
     return db.rows(f"{sql} AND {where} ORDER BY id", (start, *parameters))
+
+
+def projects(db: Database) -> list[str]:
+    """Of every session, also one that has neither a run nor a request."""
+    return sorted(name for (name,) in db.rows("SELECT DISTINCT project FROM sessions WHERE project <> ''"))
+
+
+def servers_with(db: Database, session_ids: Collection[str]) -> list[str]:
+    """The team servers that one of these sessions was sent to."""
+    return sorted(
+        {server for server, id in db.rows("SELECT server, session_id FROM shared") if id in session_ids}
+    )
+
+
+def side_calls(db: Database, session: int) -> list[Row]:
+    """The time, branch, model, five buckets and cost of each; the cost is None without a price."""
+    return db.rows(
+        "SELECT at, branch, model, input, output, cache_read, cache_write_5m, cache_write_1h,"
+        " CASE WHEN unpriced = 0 THEN cost END FROM spend WHERE session = ? AND n < 0 ORDER BY n DESC",
+        (session,),
+    )

@@ -15,7 +15,7 @@ from runglass.store.schema import migrate
 class SQLite:
     """One thread uses a connection at a time."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, read_only: bool = False) -> None:
         self.path = path
         self.dialect = {
             "serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
@@ -27,7 +27,11 @@ class SQLite:
             # SQLite gives its write-ahead log the mode of the file.
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
         self.connection = sqlite3.connect(
-            path, timeout=limits.STORE_BUSY_S, isolation_level=None, check_same_thread=False
+            f"{path.absolute().as_uri()}?mode=ro" if read_only else path,
+            timeout=limits.STORE_BUSY_S,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=read_only,
         )
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
@@ -57,10 +61,27 @@ class SQLite:
         self.connection.close()
 
 
+def _has_tables(db: SQLite) -> bool:
+    return db.rows("SELECT 1 FROM sqlite_master WHERE name = 'migrations'") != []
+
+
+def _create(db: SQLite) -> None:
+    """A store that replaces a lost one refuses what that one did."""
+    from runglass.store.refusals import load_beside
+
+    with db.transaction():
+        if not _has_tables(db):
+            migrate(db, False)
+            load_beside(db, db.path)
+
+
 def open_sqlite(path: Path) -> SQLite:
     db = SQLite(path)
     try:
-        migrate(db, db.rows("SELECT 1 FROM sqlite_master WHERE name = 'migrations'") != [])
+        if _has_tables(db):
+            migrate(db, True)
+        else:
+            _create(db)
         db.rows("PRAGMA journal_mode = WAL")
         db.run("PRAGMA synchronous = NORMAL")
         db.rows("PRAGMA secure_delete = ON")  # What is forgotten must not linger in free pages.

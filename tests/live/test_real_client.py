@@ -1,6 +1,8 @@
 """The real interactive client, watched by a real collector."""
 
 import json
+import re
+import time
 
 import pytest
 
@@ -35,25 +37,34 @@ def test_a_client_that_is_approved_denied_interrupted_and_killed_shows_as_just_t
     def command(text):
         return {"tools": [("Bash", {"command": text, "description": "Run it"})]}
 
-    def approve():
+    def answer(choice):
+        """The client ignores a key that comes just after its dialog has opened."""
+
+        def answered():
+            screen = terminal.screen()
+            if "Do you want to proceed?" not in screen:
+                return True
+            terminal.key("Enter" if re.search(rf"❯ \d\. {choice}$", screen, re.MULTILINE) else "Up")
+            time.sleep(0.5)
+            return False
+
         terminal.wait_for("Do you want to proceed?")
         until_latest(state="waiting", waiting_for="permission")
-        terminal.key("Enter")
+        until(answered, terminal.screen)
 
     gate = watched.project / "gate"
     with watched.terminal() as terminal:
-        terminal.say("Approve this", command("touch a; until [ -e gate ]; do sleep 0.2; done"), {"text": "Done."})
-        approve()
+        terminal.say(
+            "Approve this", command("touch a; until [ -e gate ]; do sleep 0.2; done"), {"text": "Done."}
+        )
+        answer("Yes")
         assert until_latest(state="running")["terminal"].startswith("tmux %")
         terminal.wait_for("running a tool")  # In the client's own status line.
         gate.touch()
         assert until_latest(state="finished")["waiting_s"] > 0
 
         terminal.say("Deny this", command("touch b"))
-        until_latest(state="waiting")
-        terminal.wait_for("Do you want to proceed?")
-        terminal.key("Up")
-        terminal.key("Enter")
+        answer("No")
         until_latest(state="cancelled", ended_by="interrupt", tool_calls=1)
 
         terminal.say("Interrupt this", {"stall": True})
@@ -65,7 +76,7 @@ def test_a_client_that_is_approved_denied_interrupted_and_killed_shows_as_just_t
         terminal.key("C-u")  # The client puts an unanswered prompt back for editing.
         gate.unlink()
         terminal.say("Kill this", command("touch c; until [ -e gate ]; do sleep 0.2; done"))
-        approve()
+        answer("Yes")
         until_latest(state="running", activity="executing")
         terminal.process.kill()
         gate.touch()

@@ -96,6 +96,15 @@ def test_a_pause_that_the_receiver_asks_for_outlasts_a_restart(desk):
     assert 0 < outbox.cursor(desk.db, "team").retry_at - clock.now() <= limits.MAX_RETRY_AFTER_S * 1000
 
 
+def test_a_clock_that_is_set_back_does_not_prolong_a_pause(desk):
+    server, next_year = Server(), clock.now() + 365 * 86_400_000
+    outbox.begin(desk.db, "team", Server.kinds)
+    fill(desk.db, [b"1"])
+    outbox.failed(desk.db, "team", "busy", next_year, next_year + 1000)
+    assert flush(desk, server)
+    assert server.taken == [b"1"]
+
+
 def test_a_fault_in_a_destination_is_noted_without_its_text_and_tried_again(desk, swallowed):
     faults = [KeyError("a user's words")]
 

@@ -134,6 +134,15 @@ def test_a_new_reporter_starts_from_now_even_if_older_records_still_wait_in_the_
     assert desk.names("second") == ["Stop"]
 
 
+def test_a_clock_that_is_set_back_does_not_silence_a_reporter(desk):
+    desk.configure(entry := desk.file("a", events=["run.*", "Stop"]))
+    desk.hook(record={"reporters": [], "time": clock.now() + 86_400_000})
+    desk.hook(record={"reporters": [mark(entry)]})
+    desk.announce("run.finished")
+    assert desk.flush()
+    assert desk.names("a") == ["Stop", "run.finished"]
+
+
 def test_a_mended_address_gets_the_backlog_and_the_records_that_name_the_old_one(desk, receiver):
     mistaken = {"use": "webhook", "url": "htp://typo"}
     desk.configure(mistaken)

@@ -151,14 +151,20 @@ def skip(name: str) -> None:
     output.say(f"{entry.label}: {'one event set aside' if skipped else 'nothing waits'}.")
 
 
-def _take_in(deadline: float) -> None:
-    """A run's end is announced a moment after its hook, once its last response has been read."""
+def _take_in(seconds: float) -> bool:
+    """Returns whether all is queued. An end is announced a moment after its hook, once it has settled."""
     from runglass.live.news import unannounced
+    from runglass.reporters.entries import configured
+    from runglass.reporters.protocol import ENDS
 
+    deadline = time.monotonic() + seconds
     while True:
         with opened() as it:
-            if not unannounced(it.db, it.config) or time.monotonic() >= deadline:
-                return
+            wanted = any(entry.wants(name) for entry in configured(it.config.reporters) for name in ENDS)
+            if not (wanted and unannounced(it.db, it.config)):
+                return True
+        if time.monotonic() >= deadline:
+            return False
         time.sleep(0.1)
 
 
@@ -186,15 +192,19 @@ def flush(timeout: float) -> None:
 
     if math.isnan(timeout):
         raise click.BadParameter("nan is not a number of seconds.", param_hint="--timeout")
-    _take_in(time.monotonic() + timeout)
+    started = time.monotonic()
+    queued = _take_in(timeout / 2)
+    left = max(timeout - (time.monotonic() - started), timeout / 2)  # A first import can take all the time.
     with opened(catch_up=False) as it:
         with Outbox(it.home, partial(destinations, it.home)) as outbox:
-            done = outbox.flush(timeout)
+            done = outbox.flush(left)
         found = [status for status in statuses(it.db, it.config) if status.state != "disabled"]
     for status in found:
         if status.state == "invalid" or (status.waiting and not done):
             waits = f"{words.counted(status.waiting, 'event')} still waiting. " if status.waiting else ""
             click.echo(words.plain(f"{status.name}: {waits}{'' if status.ok else status.error}"), err=True)
-    if not done or any(status.waiting for status in found if status.state == "invalid"):
+    if not queued:
+        click.echo("An end is not announced yet: its counts are still settling.", err=True)
+    if not (queued and done) or any(status.waiting for status in found if status.state == "invalid"):
         raise SystemExit(1)
     output.say("Nothing is waiting.")

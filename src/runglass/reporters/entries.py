@@ -67,7 +67,9 @@ def _check(options: Options, position: int) -> Common:
 
 def _label(options: Options, position: int) -> str:
     use = options.get("use")
-    short = use.replace("\\", "/").rpartition("/")[2] if isinstance(use, str) else None
+    short = None
+    if isinstance(use, str):
+        short = use.strip().replace("\\", "/").rpartition("/")[2].removesuffix(":report").removesuffix(".py")
     for text in (options.get("name"), short, getattr(use, "__name__", None)):
         if isinstance(text, str) and text.strip():
             return clean(text)

@@ -101,7 +101,7 @@ class Lane(threading.Thread):
         beat = destination.heartbeat_s
         if not entries and (beat is None or time.monotonic() - self._heard < beat):
             return None
-        if (early := at.retry_at - clock.now()) > 0:
+        if early := at.pause_left(clock.now()):
             return min(early / 1000, limits.TICK_S)  # `reporters retry` or an edit can end the wait.
         try:
             sent = destination.deliver(db, entries)

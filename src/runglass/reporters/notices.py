@@ -96,8 +96,10 @@ def _present_at(db: Database, roster: list[Enrolled], record: Mapping[str, Any])
     for entry, known in roster:
         if marks is None or entry.mark in marks or family(entry.mark) in edited:
             present.append(Enrolled(entry, known))
-            if at < known.since:
-                reporters.save(db, known._replace(since=at))
+            # The record waited in the spool, or the clock was set back.
+            if at < known.since or at <= known.absent_at:
+                earlier = known._replace(since=min(known.since, at), absent_at=min(known.absent_at, at - 1))
+                reporters.save(db, earlier)
         elif at > known.absent_at:
             reporters.save(db, known._replace(absent_at=at))
     return present

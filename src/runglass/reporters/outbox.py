@@ -64,7 +64,7 @@ class Outbox:
             with self._lock:
                 behind = [at for at in self._cursors() if outbox.waits(self._db, at)]
                 left = deadline - time.monotonic()
-                if left <= 0 or all(at.retry_at > clock.now() + left * 1000 for at in behind):
+                if left <= 0 or all(at.pause_left(clock.now()) > left * 1000 for at in behind):
                     self._sweep()
                     return not behind
                 for at in behind:

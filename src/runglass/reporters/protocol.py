@@ -6,6 +6,7 @@ Event = dict[str, Any]
 Options = dict[str, Any]
 
 RUN_ENDS = ("run.finished", "run.failed", "run.cancelled")
+ENDS = (*RUN_ENDS, "run.unknown", "session.ended")
 USAGE = "usage.updated"
 
 

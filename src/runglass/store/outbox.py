@@ -40,6 +40,10 @@ class Cursor(NamedTuple):
     error_at: int | None
     retry_at: int
 
+    def pause_left(self, now: int) -> int:
+        """Of the pause that a receiver asked for. A clock that is set back ends it, and never prolongs it."""
+        return max(self.retry_at - now, 0) if now >= (self.error_at or 0) else 0
+
 
 def cursors(db: Database, name: str | None = None) -> dict[str, Cursor]:
     where, parameters = ("", ()) if name is None else ("WHERE name = ?", (name,))

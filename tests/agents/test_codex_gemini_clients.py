@@ -69,6 +69,7 @@ def test_codex_is_followed_once_trusted_and_works_on_when_we_are_gone(codex, cli
     assert [run["state"] for run in live] == ["finished", "failed", "running"]
     assert [run["state"] for run in runs] == ["finished", "failed", "cancelled", "finished"]
     assert [runs[0][key] for key in ("category", "tool_calls", "plan_done", "plan_total")] == ["fix", 3, 1, 2]
+    assert (runs[3]["tool_calls"], runs[3]["subagents"]) == (1, 1)
     assert "12.5" in json.dumps(report("status"))
     assert_billed_exactly_and_nothing_kept(report, codex, home)
     assert_undisturbed_without_runglass(codex, openai.shell, home)

@@ -102,7 +102,7 @@ def take_in_everything(home, agent):
 @pytest.mark.parametrize("agent", AGENTS)
 def test_no_text_is_kept_or_reported(home, agent, cli):
     with home.config_file.open("a") as config:
-        config.write(f'[[reporters]]\nuse = "file"\npath = "{home.data / "events.jsonl"}"\n')
+        config.write(f'[[reporters]]\nuse = "jsonl"\npath = "{home.data / "events.jsonl"}"\n')
     everything = take_in_everything(home, agent)
     cli("flush")
     assert b'"hook_event_name"' in (home.data / "events.jsonl").read_bytes()

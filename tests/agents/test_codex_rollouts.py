@@ -10,7 +10,18 @@ from runglass.agents.codex import history, tools
 from runglass.clock import iso
 from runglass.facts.model import FileUse
 from runglass.runs.machine import derive_runs
-from tests.support.agent_logs import POLICY, facts_in, logs_of, read, recordings, rows, tokens_of, write_rows
+from tests.support.agent_logs import (
+    POLICY,
+    capture,
+    facts_in,
+    logs_of,
+    read,
+    recordings,
+    report,
+    rows,
+    tokens_of,
+    write_rows,
+)
 
 ROLLOUTS = [path for recording in recordings("codex") for path in logs_of(recording)]
 THREAD, PARENT = "0d2f5c1e-0000-4000-8000-00000000000a", "0d2f5c1e-0000-4000-8000-00000000000b"
@@ -147,6 +158,24 @@ def test_a_session_that_old_and_new_clients_took_turns_on_counts_each_response_o
 def test_a_gateways_constant_response_id_does_not_merge_responses(tmp_path):
     path = rollout(tmp_path, ASK, *[record("chatcmpl-" + "0" * 24, given, 5) for given in (10, 20, 20)])
     assert [request.input for request in facts_in("codex", path).requests] == [10, 20]
+
+
+@pytest.mark.parametrize("response", ["1", "chatcmpl-" + "0" * 24])
+def test_two_sessions_with_one_response_id_and_the_same_counts_both_count(response):
+    for thread in (THREAD, PARENT):
+        lines = ASK, ANSWER, record(response, 10, 5)
+        rollout(history.config_folder() / "sessions", *lines, thread=thread)
+    assert report("usage")["totals"]["input"] == 20
+
+
+def test_a_reviews_hooks_are_a_subagents_and_lead_to_its_parents_rollout(tmp_path):
+    parent = rollout(tmp_path, thread=PARENT)
+    child = rollout(tmp_path, session_id=PARENT, source={"subagent": "review"})
+    hook = {"session_id": PARENT, "hook_event_name": "UserPromptSubmit", "prompt": "Review this"}
+    assert capture("codex", {**hook, "transcript_path": str(child)})["event"]["agent_id"] == THREAD
+    assert "agent_id" not in capture("codex", {**hook, "transcript_path": str(parent)})["event"]
+    assert history.around(str(child))[1] == [str(child), str(parent)]
+    assert history.around(str(parent))[1] == [str(parent)]
 
 
 def test_a_fork_without_turn_ids_does_not_count_the_history_it_copies(tmp_path):

@@ -50,10 +50,10 @@ def install_logs(recording):
 
 
 def read(agent, path, cuts=(), policy=POLICY):
-    """All that a log shows, its bad lines and each stored state. It is opened anew at each cut."""
+    """All that a log shows, its bad lines and each stored state. Unless packed, it is reopened at each cut."""
     content = path.read_bytes()
     if path.suffix == ".zst":
-        content = zstandard.ZstdDecompressor().stream_reader(content).read()
+        content, cuts = zstandard.ZstdDecompressor().stream_reader(content).read(), ()
     lines = content.splitlines(keepends=True)
     seen, bad, states = [], 0, ["{}"]
     for start, end in pairwise(sorted({0, len(lines), *(cut % len(lines) for cut in cuts)})):

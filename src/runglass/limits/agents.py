@@ -8,3 +8,5 @@ BLOCKING_HOOK_TIMEOUT_S = 5
 OUTCOME_BYTES = 400
 # An old Codex copies a parent's history into a fork in one go: a longer pause ends the copy.
 FORK_COPY_PAUSE_MS = 1000
+# A Codex rollout names its session within this much of its start.
+ROLLOUT_IDS_BYTES = 1024

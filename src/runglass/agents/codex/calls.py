@@ -60,6 +60,8 @@ def started(thread: Thread, payload: Payload, at: int) -> None:
             given = {"command": decode(TEXT, bytes(payload.input))}
         elif arguments := decode(TEXT, bytes(payload.arguments)):
             given = decode(ARGUMENTS, arguments.encode()) or {}
+    if len(position.calls) >= limits.MAX_OPEN_TRANSCRIPT_CALLS:
+        position.calls.clear()
     position.calls.add(payload.call_id)
     _open(thread, payload.call_id, at, name, given)
 

@@ -1,4 +1,4 @@
-"""One rollout's thread: whose it is, how far it has been read, and the facts found in this read."""
+"""One rollout's thread: how far it has been read, and the facts found in this read."""
 
 from typing import Any
 from uuid import UUID
@@ -6,15 +6,13 @@ from uuid import UUID
 import msgspec
 from msgspec import Struct
 
-from runglass import limits
-from runglass.agents.codex.lines import LINES, Line, Payload
-from runglass.agents.jsonl import decode
+from runglass.agents.codex.head import Head
+from runglass.agents.codex.lines import Payload, RateLimits
 from runglass.capture.policy import Policy, clean
 from runglass.capture.prompts import prompt_shape
-from runglass.clock import to_ms
 from runglass.facts.base import scoped
 from runglass.facts.events import Event, Kind, Prompt
-from runglass.facts.model import PlanLimit, Request, Session, ToolCall
+from runglass.facts.model import Request, Session, ToolCall
 
 
 class Position(Struct, omit_defaults=True):
@@ -53,60 +51,24 @@ def minted_at(uuid: str | None) -> int | None:
         return None
 
 
-def first_line(path: str) -> Line | None:
-    """The line that says whose rollout this is. It names a folder, so it is read again, never stored."""
-    with open(path, "rb") as file:
-        if path.endswith(".zst"):
-            import io
-
-            import zstandard
-
-            unpacked = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file))
-            return decode(LINES, unpacked.readline(limits.MAX_LINE_BYTES))
-        return decode(LINES, next((line for line in file if line.strip()), b""))
-
-
-def _nested(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 class Thread:
-    def __init__(self, head: Line, state: dict[str, Any], policy: Policy) -> None:
-        assert head.payload and head.payload.id and head.timestamp
-        meta = head.payload
-        self.id = clean(head.payload.id)
-        self.policy = policy
+    def __init__(self, head: Head, state: dict[str, Any], policy: Policy) -> None:
+        self.head, self.id, self.policy = head, head.thread, policy
         self.position = msgspec.convert(state.get("position", {}), Position)
-        self.folder: str | None = state.get("_folder", meta.cwd)
-        self.branch = meta.git.branch if meta.git else None
-        self.forked = meta.forked_from_id is not None
-        # A subagent's file starts with a replay of its parent's, false ending included.
-        self.first_ordinal = meta.subagent_history_start_ordinal or 0
-
-        spawn = _nested(meta.source, "subagent", "thread_spawn")
-        root = meta.session_id if meta.session_id != meta.id else None
-        parent = root or meta.parent_thread_id or _nested(spawn, "parent_thread_id")
-        origin = _nested(meta.source, "subagent")
-        self.subagent = self.id if parent or origin else None
-        role = _nested(spawn, "agent_role") or _nested(origin, "other") or origin
-        self.role = clean(role) if isinstance(role, str) else "default"
-        self.session = Session(
-            "codex", clean(parent) if isinstance(parent, str) else self.id, to_ms(head.timestamp)
-        )
+        self.folder: str | None = state.get("_folder", head.folder)
+        self.subagent = self.id if head.role else None
+        self.session = Session("codex", head.session, head.at)
         if not self.subagent:
-            self.session.parent = meta.forked_from_id and clean(meta.forked_from_id)
-            self.session.version = meta.cli_version and clean(meta.cli_version)
-            self.session.entrypoint = meta.originator and clean(meta.originator)
+            self.session.parent = head.forked_from
+            self.session.version, self.session.entrypoint = head.version, head.entrypoint
 
         self.events: list[Event] = []
         self.tools: dict[str, ToolCall] = {}  # By the call's own id.
         self.requests: list[Request] = []
-        self.limits: dict[int, PlanLimit] = {}
+        self.readings: list[tuple[int, RateLimits]] = []
 
     def key(self, vendor_id: str) -> str:
-        return scoped(clean(vendor_id), self.session.id)
+        return scoped(clean(vendor_id), self.head.session)
 
     def event(self, kind: Kind, at: int, **fields: Any) -> None:
         """An event of the current turn."""

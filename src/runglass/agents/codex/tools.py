@@ -1,4 +1,4 @@
-"""What Codex's tool calls mean, for hooks and rollouts alike. Runs inside the hook."""
+"""What Codex's names and tool calls mean, for hooks and rollouts alike. Runs inside the hook."""
 
 from __future__ import annotations
 
@@ -33,6 +33,12 @@ _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
 # Hooks join these namespaces to a tool's name with nothing between.
 _AGENT_NAMESPACES = ("collaboration", "multi_agent_v1")
 _FILE_HEADINGS = ("Add File", "Update File", "Delete File")
+_THREAD_ID_CHARS = 36
+
+
+def thread_of(path: str) -> str:
+    """A rollout is named `rollout-<time>-<thread id>`."""
+    return os.path.basename(path).partition(".")[0][-_THREAD_ID_CHARS:]
 
 
 def name_of(name: str, namespace: str | None = None) -> str:

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from runglass import limits
 from runglass.agents.codex import calls, usage
-from runglass.agents.codex.history import thread_of
-from runglass.agents.codex.lines import ABSENT, CONTENT, LINES, TEXT, Failure, Line, Payload
-from runglass.agents.codex.thread import Thread, first_line, minted_at
+from runglass.agents.codex.head import head_of
+from runglass.agents.codex.lines import ABSENT, CONTENT, LINES, TEXT, Failure, Payload
+from runglass.agents.codex.thread import Thread, minted_at
 from runglass.agents.jsonl import decode, decode_lines
 from runglass.agents.times import time_of
 from runglass.capture.policy import Policy, clean
@@ -20,18 +20,16 @@ from runglass.facts.model import Facts, Observed
 
 def read(path: str, lines: memoryview, state: dict[str, Any], policy: Policy) -> tuple[list[Observed], int]:
     decoded, bad = decode_lines(LINES, lines)
-    if "_head" not in state:
-        if (head := _head(path, decoded, resumed=bool(state))) is None:
-            return [], bad
-        state["_head"] = head
-    head = state["_head"]
+    if (head := state.get("_head") or head_of(path, decoded, resumed=bool(state))) is None:
+        return [], bad
+    state["_head"] = head
     thread = Thread(head, state, policy)
-    position = thread.position
+    position, first_ordinal = thread.position, head.first_ordinal
     if not position.begun:
-        _open(thread, head)
+        _open(thread)
     for line in decoded:
         payload = line.payload
-        if payload is None or line.ordinal < thread.first_ordinal:
+        if payload is None or line.ordinal < first_ordinal:
             continue
         kind = payload.type if line.type in ("event_msg", "response_item") else line.type
         if (take := _READERS.get(kind)) is None:
@@ -48,23 +46,12 @@ def read(path: str, lines: memoryview, state: dict[str, Any], policy: Policy) ->
     return [_hand_over(thread, state)], bad
 
 
-def _head(path: str, decoded: list[Line], resumed: bool) -> Line | None:
-    first = next((line for line in decoded if line.payload and time_of(line.timestamp)), None)
-    if first is None:
-        return None
-    head = first_line(path) if resumed else first
-    if head and head.type == "session_meta" and head.payload and head.payload.id and time_of(head.timestamp):
-        return head
-    # A damaged first line must not cost the tokens of the whole file.
-    return Line(first.timestamp, payload=Payload(id=thread_of(path)))
-
-
-def _open(thread: Thread, head: Line) -> None:
-    position, at = thread.position, thread.session.at
-    position.begun, position.family, position.last_at = True, thread.id, at
-    if head.payload and (git := head.payload.git) and git.branch and not thread.subagent:
+def _open(thread: Thread) -> None:
+    position, head = thread.position, thread.head
+    position.begun, position.family, position.last_at = True, thread.id, head.at
+    if head.branch and not thread.subagent:
         thread.events.append(
-            Event(f"checkout:{thread.id}", at, "checkout", branch=git.branch, commit=git.commit_hash)
+            Event(f"checkout:{thread.id}", head.at, "checkout", branch=head.branch, commit=head.commit)
         )
 
 
@@ -75,10 +62,10 @@ def _hand_over(thread: Thread, state: dict[str, Any]) -> Observed:
         # The sighting that follows once its purpose is known outranks this one.
         thread.requests.append(replace(position.undecided, partial=True))
     for request in thread.requests:
-        request.branch = thread.branch
+        request.branch = thread.head.branch
     state.update(position=msgspec.to_builtins(position), _folder=thread.folder)
     facts = Facts(thread.session, thread.events, list(thread.tools.values()), thread.requests)
-    return Observed(facts, thread.folder, list(thread.limits.values()))
+    return Observed(facts, thread.folder, usage.plan_limits(thread))
 
 
 def _end_unmarked_turn(thread: Thread, detail: str | None) -> None:
@@ -89,7 +76,7 @@ def _end_unmarked_turn(thread: Thread, detail: str | None) -> None:
 
 
 def _session_meta(thread: Thread, payload: Payload, at: int) -> None:
-    if payload.id and payload.id != thread.id:
+    if payload.id and clean(payload.id) != thread.id:
         thread.position.copying, thread.position.family = True, clean(payload.id)
 
 
@@ -98,11 +85,11 @@ def _task_started(thread: Thread, payload: Payload, at: int) -> None:
     if payload.root_turn_id == thread.position.turn is not None and not thread.position.ended:
         return  # A review's subagent, whose start is repeated here.
     turn_at, thread_at = minted_at(payload.turn_id), minted_at(thread.id)
-    if turn_at and thread_at and (thread.forked or thread.position.copying):
+    if turn_at and thread_at and (thread.head.forked_from or thread.position.copying):
         thread.position.copying = turn_at < thread_at
     thread.begin(at, payload)
     if thread.subagent and not thread.position.copying:
-        thread.event("subagent_start", at, detail=thread.role)
+        thread.event("subagent_start", at, detail=thread.head.role)
 
 
 def _turn_context(thread: Thread, payload: Payload, at: int) -> None:

@@ -6,7 +6,8 @@ events, which repeat, restart and are copied into forks; a request is a rise of 
 
 from msgspec.structs import astuple, replace
 
-from runglass.agents.codex.lines import Payload, RateLimits, Usage
+from runglass import limits
+from runglass.agents.codex.lines import Payload, Usage
 from runglass.agents.codex.thread import Thread
 from runglass.capture.policy import clean
 from runglass.facts.model import PlanLimit, Request
@@ -65,24 +66,23 @@ def recorded(thread: Thread, payload: Payload, at: int) -> None:
     if usage := payload.usage:
         position = thread.position
         position.recorded = True
-        # The counts tell responses apart where a gateway gives them all one id.
-        key = f"{thread.key(payload.response_id or str(at))}:{usage.input_tokens}:{usage.output_tokens}"
-        _add(
-            thread,
-            _request(thread, key, at, usage, clean(payload.model) if payload.model else position.model),
-        )
+        # The turn and the counts tell responses apart where a gateway gives them all one id.
+        origin = turn if (turn := payload.turn_id) and len(turn) >= limits.MIN_GLOBAL_ID_CHARS else thread.id
+        key = clean(f"{origin}:{usage.input_tokens}:{usage.output_tokens}:{payload.response_id or at}")
+        model = clean(payload.model) if payload.model else position.model
+        _add(thread, _request(thread, key, at, usage, model))
 
 
 def counted(thread: Thread, payload: Payload, at: int) -> None:
     position, counts = thread.position, payload.info
     if payload.rate_limits and not position.copying:
-        _note_limits(thread, payload.rate_limits, at)
+        thread.readings.append((at, payload.rate_limits))
     if counts is None or (total := astuple(counts.total_token_usage)) == position.total:
         return
     before, position.total = position.total, total
     position.window = counts.model_context_window or position.window
     # A fork's first count repeats its parent's last, unless the model has answered by then.
-    inherited = position.copying or (before is None and thread.forked and not position.spoke)
+    inherited = position.copying or (before is None and thread.head.forked_from and not position.spoke)
     usage = counts.last_token_usage
     if not (position.recorded or inherited) and usage and (usage.input_tokens or usage.output_tokens):
         # The same in the parent's file and in a copy, should the end of the copy have been misjudged.
@@ -91,12 +91,23 @@ def counted(thread: Thread, payload: Payload, at: int) -> None:
     position.recorded = False
 
 
-def _note_limits(thread: Thread, reading: RateLimits, at: int) -> None:
-    # Other ids are the separate allowances of single models.
-    if reading.limit_id not in (None, "codex"):
-        return
-    for window in (reading.primary, reading.secondary):
-        if window and window.window_minutes:
-            resets_at = window.resets_at * 1000 if isinstance(window.resets_at, int) else None
-            minutes = window.window_minutes
-            thread.limits[minutes] = PlanLimit("codex", at, minutes, window.used_percent, resets_at)
+def plan_limits(thread: Thread) -> list[PlanLimit]:
+    """The last reading of each window."""
+    latest = {
+        window.window_minutes: (at, window)
+        for at, reading in thread.readings
+        if reading.limit_id in (None, "codex")  # Other ids are the separate allowances of single models.
+        for window in (reading.primary, reading.secondary)
+        if window
+    }
+    return [
+        PlanLimit(
+            "codex",
+            at,
+            minutes,
+            window.used_percent,
+            window.resets_at * 1000 if isinstance(window.resets_at, int) else None,
+        )
+        for minutes, (at, window) in latest.items()
+        if minutes
+    ]

@@ -23,11 +23,15 @@ class Tokens(Part):
     tool: Count = 0
 
 
+class Present(Part):
+    """An object of which it only matters that it is there."""
+
+
 class Content(Part):
     text: str | None = None
     thought: Any = None
-    function_response: Raw = Raw()
-    inline_data: Raw = Raw()
+    function_response: Present | None = None
+    inline_data: Present | None = None
 
 
 class Call(Part):
@@ -51,14 +55,19 @@ class Line(Part):
     timestamp: datetime | None = None
     type: str | None = None
     content: str | Content | list[str | Content] | None = None
-    display_content: str | Content | list[str | Content] | None = (
-        None  # As typed, before `@files` were added.
-    )
+    # As typed, before `@files` were added.
+    display_content: str | Content | list[str | Content] | None = None
     model: str | None = None
     tokens: Tokens | None = None
     tool_calls: list[Call] | None = None
-    update: Raw = msgspec.field(default=Raw(), name="$set")
-    messages: list[Raw] = []  # In the single document of an older client.
+    update: Present | None = msgspec.field(default=None, name="$set")
+
+
+class Document(Line):
+    """An older client's whole chat."""
+
+    messages: list[Raw] = []
 
 
 LINES = msgspec.json.Decoder(Line)
+DOCUMENT = msgspec.json.Decoder(Document)

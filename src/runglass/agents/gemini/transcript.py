@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from runglass import limits
 from runglass.agents.gemini.history import parent_of, working_folder
-from runglass.agents.gemini.lines import LINES, Call, Content, Line
+from runglass.agents.gemini.lines import DOCUMENT, LINES, Call, Content, Line
 from runglass.agents.gemini.tools import command_failed, describe
 from runglass.agents.jsonl import decode, decode_lines
 from runglass.agents.times import time_of
@@ -74,12 +74,13 @@ def read(path: str, lines: memoryview, state: dict[str, Any], policy: Policy) ->
 def _look_up(path: str, message: str) -> Line:
     """The line with which the last read ended. It holds a prompt, so it was not stored."""
     with open(path, "rb") as file:
-        lines = (decode(LINES, line) for line in file if message.encode() in line)
+        texts = iter(lambda: file.readline(limits.MAX_LINE_BYTES), b"")
+        lines = (decode(LINES, text) for text in texts if message.encode() in text)
         return next((line for line in lines if line and line.id == message), Line())
 
 
 def _document(content: memoryview) -> tuple[list[Line], int]:
-    if (document := decode(LINES, bytes(content))) is None:
+    if (document := decode(DOCUMENT, bytes(content))) is None:
         return [], 1
     messages = [decode(LINES, bytes(message)) for message in document.messages]
     return [document, *filter(None, messages)], messages.count(None)

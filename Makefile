@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check clients peers benchmarks reference
+.PHONY: run test check installs clients peers benchmarks reference
 
 run: .venv/runs  ## Open the dashboard on your history, or on made-up data if there is none.
 	@if $(BIN)/runglass sessions --json --limit 1 | grep -q '"session_id"'; \
@@ -15,6 +15,9 @@ check: .venv/tests  ## Lint, format, types and layers.
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+installs: .venv/tests  ## A built wheel, and the last commit by its git URL, each work outside the checkout.
+	PYTHON=$(PYTHON) scripts/check_installs.sh
 
 clients:  ## The real clients that the tests drive against mock servers, and axe. Needs npm.
 	npm install --silent --no-audit --no-fund --prefix .tools/clients \

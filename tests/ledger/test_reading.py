@@ -198,3 +198,11 @@ def test_no_value_in_any_field_stops_the_reader_or_gives_a_fact_that_cannot_be_s
     for seen in read("one.jsonl", memoryview(lines), {}, POLICY)[0]:
         facts = merge([seen.facts])
         assert log.unpack(prepare(facts, bundled()).body).requests == facts.requests
+
+
+@pytest.mark.parametrize(("exclude", "kept"), [("[]", 300), ('["/srv/diary"]', 200)])
+def test_a_transcript_that_names_no_folder_is_kept_only_where_nothing_is_excluded(home, exclude, kept):
+    home.config_file.write_text(f"exclude = {exclude}")
+    Transcript("nowhere", cwd=None).turn(100).save()
+    Transcript("somewhere").turn(200).save()
+    assert totals(home)["input"] == kept

@@ -83,8 +83,11 @@ class Commands(click.Group):
             raise click.ClickException(
                 f"{error.filename or 'runglass'}: {error.strerror or error}"
             ) from error
-        except sqlite3.OperationalError as error:
-            raise click.ClickException(f"The store cannot be used: {error}. Nothing is lost.") from error
+        except sqlite3.DatabaseError as error:
+            from runglass.collector.recovery import explain
+            from runglass.home import Home
+
+            raise click.ClickException(explain(Home.find(), error)) from error
 
 
 @click.group(

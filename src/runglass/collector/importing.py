@@ -5,6 +5,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 
 from runglass import limits
 from runglass.collector.intake import Intake
@@ -30,8 +31,13 @@ def import_files(intake: Intake, files: list[Found], progress: Progress | None =
     for found in sorted(files):
         by_session[found.agent, found.session].append((found, transcripts.bookmark(intake.db, found.key)))
     jobs = sorted(by_session.values(), key=_size, reverse=True)
-    total, done, unread = sum(map(_size, jobs)), 0, 0
-    pieces = _pieces(intake, jobs, total)
+    total = sum(map(_size, jobs))
+    with transcripts.roomy(intake.db) if total >= limits.PARALLEL_IMPORT_BYTES else nullcontext():
+        return _store_all(intake, _pieces(intake, jobs, total), total, progress) if jobs else 0
+
+
+def _store_all(intake: Intake, pieces: Iterator[Piece], total: int, progress: Progress | None) -> int:
+    done = unread = 0
     piece = next(pieces, None)
     while piece:
         commit_at = time.monotonic() + limits.IMPORT_COMMIT_S
@@ -65,9 +71,11 @@ def _store(intake: Intake, piece: Piece) -> None:
     for refusal in piece.refusals:
         intake.refuse(refusal)
     for ready in piece.prepared:
-        intake.changed |= record_prepared(intake.db, LOCAL, ready, intake.prices)
+        if intake.may_keep(ready.session):
+            intake.changed |= record_prepared(intake.db, LOCAL, ready, intake.prices)
     for facts in piece.facts:
-        intake.record(facts)
+        if intake.may_keep(facts.session):
+            intake.record(facts)
     intake.note_limits(piece.limits)
     transcripts.save(intake.db, piece.bookmarks)
     if piece.bad_lines:

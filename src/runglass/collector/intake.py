@@ -2,12 +2,13 @@
 
 from runglass.collector.naming import Naming
 from runglass.config import Config, policy_of
-from runglass.facts.model import Facts, Observed, PlanLimit
+from runglass.facts.model import Facts, Observed, PlanLimit, Session
 from runglass.facts.refusal import Refusal
 from runglass.home import Home
 from runglass.ledger.record import admit, record
+from runglass.ledger.refusing import allowed_readings
 from runglass.pricing.table import Prices, load_prices
-from runglass.store import plan_limits, refusals, sessions
+from runglass.store import plan_limits, refusals, sessions, settings
 from runglass.store.database import LOCAL, Database
 from runglass.store.sessions import Stored
 
@@ -30,15 +31,22 @@ class Intake:
             if isinstance(facts, Refusal):
                 self.refuse(facts)
                 return None
-            if not seen.folder and self.config.exclude and not self.knows(facts):
-                return None  # It could be of an excluded project.
+            if not self.may_keep(facts.session):
+                return None
             stored, changed = admit(self.db, LOCAL, facts, self.prices)
             self.changed |= changed
             self.note_limits(seen.limits)
         return stored
 
-    def knows(self, facts: Facts) -> bool:
-        return sessions.find(self.db, LOCAL, facts.session.agent, facts.session.id) is not None
+    def knows(self, session: Session) -> bool:
+        return sessions.find(self.db, LOCAL, session.agent, session.id) is not None
+
+    def may_keep(self, session: Session) -> bool:
+        """One that names no folder could be of an excluded project."""
+        if session.project is None and self.config.exclude and not self.knows(session):
+            settings.count(self.db, "sightings without a folder, which `exclude` could cover")
+            return False
+        return True
 
     def record(self, facts: Facts) -> None:
         self.changed |= record(self.db, LOCAL, facts, self.prices)
@@ -51,7 +59,7 @@ class Intake:
 
     def note_limits(self, readings: list[PlanLimit]) -> None:
         if readings:
-            plan_limits.save(self.db, LOCAL, readings)
+            plan_limits.save(self.db, LOCAL, allowed_readings(self.db, LOCAL, readings))
 
     def follow(self, agent: str, transcript: str) -> None:
         self.followed.add((agent, transcript))

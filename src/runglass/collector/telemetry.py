@@ -19,10 +19,11 @@ def take(home: Home, body: bytes) -> None:
         return
     with closing(open_sqlite(home.store)) as db, intake_lock(home):
         intake = Intake(home, load_config(home), db)
-        if not all(map(intake.knows, found)):
+        if not all(intake.knows(facts.session) for facts in found):
             drain(intake)
         with db.transaction():
-            for facts in filter(intake.knows, found):
-                intake.record(facts)
+            for facts in found:
+                if intake.knows(facts.session):
+                    intake.record(facts)
             if bad:
                 settings.count(db, "bad telemetry events", bad)

@@ -25,7 +25,7 @@ def record(db: Database, member: int, facts: Facts, prices: Prices) -> set[int]:
 
 def admit(db: Database, member: int, facts: Facts, prices: Prices) -> tuple[Stored | None, set[int]]:
     """As `record`, in the caller's transaction. Also returns the session, unless all of this is refused."""
-    facts = merge([facts])
+    facts = refusing.disowned(db, member, merge([facts]))
     facts.horizon = facts.horizon or max((fact.at for fact in every(facts)), default=facts.session.at)
     before = sessions.find(db, member, facts.session.agent, facts.session.id)
     known = merge_sessions(before.session, facts.session) if before else facts.session
@@ -169,6 +169,8 @@ def prepare(facts: Facts, prices: Prices) -> Prepared:
 def record_prepared(db: Database, member: int, ready: Prepared, prices: Prices) -> set[int]:
     """As `record`, in the caller's transaction, and with little work if the session is new and its own."""
     session = ready.session
+    if session.title and not session.parent:
+        session = refusing.disowned(db, member, Facts(session)).session
     if not (
         session.parent
         or sessions.find(db, member, session.agent, session.id)

@@ -25,6 +25,8 @@ STORE_BUSY_S = 30
 # config.toml is typed by hand; anything larger is another file.
 MAX_CONFIG_BYTES = 1 << 20
 
+# SQLite's cache during a large import.
+IMPORT_CACHE_BYTES = 24 << 20
 # An import commits this often, so that one that is killed loses little work.
 IMPORT_COMMIT_S = 1.0
 # This much at a transcript's start, and before where reading stopped, tells whether it was rewritten.

@@ -1,8 +1,10 @@
 """The `transcripts` table: how far each file has been read, by a hash of its path."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
+from runglass import limits
 from runglass.store.database import Database
 
 
@@ -13,6 +15,19 @@ class Bookmark(NamedTuple):
     fingerprint: int
     bad_lines: int
     state: bytes
+
+
+@contextmanager
+def roomy(db: Database) -> Iterator[None]:
+    """For a large import, whose writes land all over SQLite's indexes and would spill from its cache."""
+    [(usual,)] = db.rows("PRAGMA cache_size")
+    db.run(f"PRAGMA cache_size = -{limits.IMPORT_CACHE_BYTES >> 10}")
+    db.run("PRAGMA temp_store = MEMORY")
+    try:
+        yield
+    finally:
+        db.run(f"PRAGMA cache_size = {usual}")
+        db.run("PRAGMA shrink_memory")
 
 
 def stamps(db: Database) -> dict[int, int]:

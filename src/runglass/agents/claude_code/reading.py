@@ -20,7 +20,6 @@ class Position(Struct, omit_defaults=True):
 
     last_at: int = 0
     turn: str | None = None  # The prompt id of the turn under way.
-    ended: bool = False  # The turn is over, so the next prompt id on any line of the user's is a new turn's.
     counts_subagents: bool = False  # This client says at a turn's end whether subagents still work.
     copied_from: str | None = None
     response: tuple[str, str | None, str] | None = None  # An unfinished one: its id, request id and key.

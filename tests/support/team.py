@@ -113,6 +113,7 @@ class Server(Store):
         self.team = self.app.state.team
         self.upkeep = Upkeep(self.team.pool, self.team.terms)
         listener = socket.create_server(("127.0.0.1", 0))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self._clients = []
         self._server = uvicorn.Server(uvicorn.Config(self.app, log_config=None, access_log=False))
@@ -141,12 +142,16 @@ class Server(Store):
             thread.join()
 
     def client(self, **options):
-        self._clients.append(httpx.Client(base_url=self.url, verify=False, trust_env=False, timeout=60, **options))
+        self._clients.append(
+            httpx.Client(base_url=self.url, verify=False, trust_env=False, timeout=60, **options)
+        )
         return self._clients[-1]
 
     def browser(self, email, admin=False):
         """Signed in, without the cost of a password."""
-        return self.client(cookies={SIGN_IN: passwords.admit(self.db, self.member(email, admin), clock.now())})
+        return self.client(
+            cookies={SIGN_IN: passwords.admit(self.db, self.member(email, admin), clock.now())}
+        )
 
     def sender(self, email):
         return self.client(headers={"authorization": f"Bearer {self.token(email)}"})

@@ -33,7 +33,8 @@ def admins_only(status=200):
     return row(401, 403, status)
 
 
-REPORTS = "now usage series why runs sessions tools files outcomes waiting".split()  # noqa: SIM905
+REPORTS = "now usage series why runs sessions tools files outcomes waiting forecast".split()  # noqa: SIM905
+PAGES = ("/", "/attention", "/usage", "/sessions", "/insights", "/insights/forecast", "/events")
 # The route, the address that is tried (with what belongs to a third member), and each role's status.
 TABLE = {
     "GET /healthz": ("/healthz", everyone(200)),
@@ -52,10 +53,9 @@ TABLE = {
     f"POST {wire.REVOKE}": (wire.REVOKE, everyone(200)),
     f"GET {wire.WELCOME}": (wire.WELCOME, row(401, 401, token=200)),
     f"POST {wire.INGEST}": (wire.INGEST, row(401, 401, token=200)),
-    **{
-        f"GET {page}": (page, members_only()) for page in ("/", "/usage", "/sessions", "/insights", "/events")
-    },
+    **{f"GET {page}": (page, members_only()) for page in PAGES},
     **{f"GET /api/v1/{report}": (f"/api/v1/{report}", members_only()) for report in REPORTS},
+    "GET /api/v1": ("/api/v1", everyone(200)),
     "GET /api/v1/openapi.json": ("/api/v1/openapi.json", everyone(200)),
     "GET /api/v1/{path:str}": ("/api/v1/unheard-of", everyone(404)),
     "GET /sessions/{session:int}": ("/sessions/{session}", row(401, 404, 200)),

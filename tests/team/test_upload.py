@@ -114,7 +114,8 @@ def test_facts_from_before_a_sessions_project_was_known_are_not_lost(server, lap
 def test_prompts_go_only_by_a_choice_of_their_own_and_from_then_on(server, laptop):
     assert laptop.share(WORK).record(work("s1", text="first secret")).flush()
     laptop.record(work("s2", text="second secret"))
-    until(lambda at=clock.now(): clock.now() > at + 5)
+    at = clock.now()
+    until(lambda: clock.now() > at + 5)
     assert laptop.share(prompts=True).record(work("s3", text="for the team")).flush()
     assert "for the team" in server.dump()
     assert "secret" not in server.dump()

@@ -6,6 +6,8 @@ TEAM_PORT = 7467
 DATABASE_WAIT_S = 5
 # Connections of one server process. Python's lock lets few threads work at once anyway.
 DATABASE_CONNECTIONS = 10
+# From this many rows on, COPY is cheaper than a statement for each.
+COPY_FROM_ROWS = 4
 # PostgreSQL ends a transaction that is silent for this long, which frees its member's lock.
 IDLE_TRANSACTION_S = 120
 

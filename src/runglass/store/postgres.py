@@ -35,6 +35,8 @@ _SETTINGS = {
     "idle_in_transaction_session_timeout": f"{limits.IDLE_TRANSACTION_S}s",
 }
 
+_PLAIN_INSERT = re.compile(r"INSERT INTO (\w+(?: \([\w, ]+\))?) VALUES \([?, ]+\)")
+
 
 @lru_cache(maxsize=2048)
 def _numbered(sql: str) -> str:
@@ -82,7 +84,12 @@ class Postgres:
         listed = list(rows)
         if len(listed) < 2:  # Entering pipeline mode costs a round trip.
             return sum(self.run(sql, row) for row in listed)
-        self._cursor.executemany(_numbered(sql), listed)
+        if len(listed) >= limits.COPY_FROM_ROWS and (plain := _PLAIN_INSERT.fullmatch(sql)):
+            with self._cursor.copy(f"COPY {plain[1]} FROM STDIN") as copy:
+                for row in listed:
+                    copy.write_row(row)
+        else:
+            self._cursor.executemany(_numbered(sql), listed)
         return self._cursor.rowcount
 
     @contextmanager

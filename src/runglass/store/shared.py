@@ -21,7 +21,8 @@ def note(db: Database, server: str, sent: Iterable[Sent]) -> None:
         " ON CONFLICT (server, session_id) DO UPDATE SET project = excluded.project,"
         " first_at = CASE WHEN excluded.first_at < shared.first_at THEN excluded.first_at"
         " ELSE shared.first_at END,"
-        " last_at = CASE WHEN excluded.last_at > shared.last_at THEN excluded.last_at ELSE shared.last_at END",
+        " last_at = CASE WHEN excluded.last_at > shared.last_at THEN excluded.last_at"
+        " ELSE shared.last_at END",
         [(server, id, key_of(project), first_at, last_at) for id, project, first_at, last_at in sent],
     )
 

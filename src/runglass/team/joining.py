@@ -61,12 +61,11 @@ def choose_sharing(
     if not listed:
         return [f"Nothing is shared with {login.url}. To choose: runglass setup --share 'github.com/acme/*'"]
     with_prompts = config.prompts and config.privacy != "minimal" and (prompts or config.team.prompts)
-    said = [
+    return [
         f"{'Would share' if dry_run else 'Shared'} with {login.url}: {plain(', '.join(listed))}",
         f"{'The past is sent too' if backfill and patterns else 'Only what happens from now on is added'},"
         f" {'with' if with_prompts else 'without'} prompts. `runglass shared` prints exactly what is sent.",
     ]
-    return said
 
 
 def _agrees(ask: Ask | None, question: str, default: str) -> bool:

@@ -115,6 +115,8 @@ def serve(home: Home, environment: Environment, host: str, port: int, ready: Cal
         raise UserError(
             f"Cannot listen on {host} port {port}: {error.strerror}. Choose another with --port."
         ) from error
+    # asyncio leaves Nagle's algorithm on for such a socket, which holds every answer's body back for 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     app = team_app(home, environment)
     # Whatever else it listens on, plain HTTP is answered only under a loopback name.
     name = host if is_loopback(host) else "127.0.0.1"

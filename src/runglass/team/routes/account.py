@@ -17,7 +17,7 @@ from runglass.team.routes.signin import signed_in, status_of
 from runglass.web.render import page
 from runglass.web.site import AnyRequest, Visit
 
-RowId = Annotated[int, PathParameter(ge=0, lt=2**63)]
+RowId = Annotated[int, PathParameter(ge=0, le=2**63 - 1)]
 
 
 def _account(

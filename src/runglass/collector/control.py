@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import time
+from contextlib import suppress
 from typing import NamedTuple
 
 from runglass import limits
@@ -45,6 +46,8 @@ def listen(home: Home, config: Config) -> socket.socket:
 
 def port_for(home: Home, config: Config) -> int:
     """Where the collector listens, or will."""
+    if found := running(home):
+        return found.port
     if known := config.collector.port or _number(home, PORT):
         return known
     with listen(home, config) as listener:
@@ -67,23 +70,29 @@ def stop(home: Home) -> bool:
     """Returns whether one ran."""
     import psutil
 
-    if (found := running(home)) is None:
-        return False
+    deadline = time.monotonic() + limits.COLLECTOR_WAIT_S
+    while (found := running(home)) is None:  # One that is starting has not noted its pid yet.
+        if not collector_runs(home.data):
+            return False
+        if time.monotonic() > deadline:
+            raise UserError(f"The collector is still starting. {home.log} may say why.")
+        time.sleep(0.02)
     try:
         # The home may be shared with a container, where the same number is another process.
         if "runglass.daemon" not in psutil.Process(found.pid).cmdline():
             raise psutil.NoSuchProcess(found.pid)
-    except psutil.Error:
+        os.kill(found.pid, signal.SIGTERM)
+    except (psutil.Error, ProcessLookupError):
         if running(home) != found:
             return True
         raise UserError(
             "The collector runs in another container or on another machine. Stop it there."
         ) from None
-    os.kill(found.pid, signal.SIGTERM)
     deadline = time.monotonic() + limits.COLLECTOR_WAIT_S
     while collector_runs(home.data) and _number(home, PID) in (found.pid, 0):
         if time.monotonic() > deadline:
-            os.kill(found.pid, signal.SIGKILL)  # It loses nothing: see `drain`.
+            with suppress(ProcessLookupError):
+                os.kill(found.pid, signal.SIGKILL)  # It loses nothing: see `drain`.
             break
         time.sleep(0.02)
     return True

@@ -5,14 +5,15 @@ import logging
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from contextlib import closing
 from logging.handlers import RotatingFileHandler
 
-import watchfiles
-
 from runglass import limits, version
+from runglass.capture import spool
+from runglass.capture.launch import wake_collector
 from runglass.collector import control
 from runglass.config import load_config
 from runglass.daemon.rounds import Rounds, stamp_of
@@ -35,8 +36,8 @@ class _Complaints:
         self.last = text
 
 
-def _take_lock(home: Home) -> bool:
-    """It is held until the process ends. Those who only look hold it for an instant."""
+def _take_lock(home: Home) -> int | None:
+    """It is held until its file is closed. Those who only look hold it for an instant."""
     file = os.open(home.data / "collector.lock", os.O_WRONLY | os.O_CREAT, 0o600)
     for _ in range(20):
         try:
@@ -44,17 +45,8 @@ def _take_lock(home: Home) -> bool:
         except BlockingIOError:
             time.sleep(0.01)
         else:
-            return True
-    return False
-
-
-def _watch_spool(home: Home, woken: threading.Event) -> None:
-    """Where the system has no watches left, the loop still looks every tick."""
-    with shielded(_Complaints()):
-        home.spool.mkdir(mode=0o700, exist_ok=True)
-        step = limits.SPOOL_STEP_MS
-        for _ in watchfiles.watch(home.spool, watch_filter=None, debounce=step, step=step, recursive=False):
-            woken.set()
+            return file
+    return None
 
 
 def _serve(home: Home, pulse: Pulse, listener: socket.socket) -> None:
@@ -69,13 +61,16 @@ def _serve(home: Home, pulse: Pulse, listener: socket.socket) -> None:
         uvicorn.Server(uvicorn.Config(app, access_log=False, log_config=None)).run([listener])
 
 
-def _collect(home: Home) -> None:
-    pulse, woken, stopped, complain = Pulse(), threading.Event(), [], _Complaints()
-    listener = control.listen(home, load_config(home))
+def _collect(home: Home) -> bool:
+    """Returns whether a successor may start."""
+    pulse, stopped, complain = Pulse(), [], _Complaints()
+    config = load_config(home)
+    listener = control.listen(home, config)
+    if config.collector.port not in (None, 0, port := listener.getsockname()[1]):
+        log.error("Port %d is taken, so the collector listens on %d.", config.collector.port, port)
     with closing(Rounds(home, pulse)) as rounds:
         signal.signal(signal.SIGTERM, lambda *_: stopped.append(True))
         write_atomically(home.data / control.PID, b"%d" % os.getpid())
-        threading.Thread(target=_watch_spool, args=(home, woken), daemon=True).start()
         threading.Thread(target=_serve, args=(home, pulse, listener), daemon=True).start()
 
         def ground() -> object:
@@ -84,28 +79,35 @@ def _collect(home: Home) -> None:
 
         started_on = ground()
         while not stopped and ground() == started_on and not rounds.idle():
-            rest = limits.TICK_S
             with shielded(complain):
-                rest = rounds.work()
-            woken.wait(rest)
-            woken.clear()
+                rounds.rest(rounds.work())
+                complain.last = ""
+                continue
+            time.sleep(limits.TICK_S)  # What the spool holds cannot be taken in, so it must not wake this.
         pulse.close()
+    return not stopped and rounds.config.collector.autostart
 
 
 def main() -> None:
     home = Home.find()
     home.create()
-    if not _take_lock(home):
+    if (lock := _take_lock(home)) is None:
         return
     (home.data / control.PID).unlink(missing_ok=True)
     file = RotatingFileHandler(home.log, maxBytes=limits.MAX_LOG_BYTES, backupCount=1, delay=True)
     file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     log.addHandler(file)  # Only ours: a library's log can quote an address with its secret.
-    code = 1
+    # A page's request lets go of the interpreter at each query, and must not wait long to have it back.
+    sys.setswitchinterval(limits.THREAD_TURN_S)
+    code, hand_over = 1, False
     with shielded(_Complaints()):
-        _collect(home)
-        code = 0
-    (home.data / control.PID).unlink(missing_ok=True)
+        code, hand_over = 0, _collect(home)
+    with shielded():
+        (home.data / control.PID).unlink(missing_ok=True)
+        os.close(lock)
+        # A hook that came after the last round found the lock held, and started no collector.
+        if hand_over and spool.waiting(home.spool):
+            wake_collector(str(home.config_file), str(home.data), sys.executable)
     os._exit(code)  # The server's threads would wait for their connections.
 
 

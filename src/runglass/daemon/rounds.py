@@ -5,6 +5,7 @@ import time
 from functools import partial
 
 from runglass import clock, limits
+from runglass.capture import spool
 from runglass.collector import search
 from runglass.collector.catch_up import catch_up
 from runglass.config import load_config
@@ -77,6 +78,14 @@ class Rounds:
         due_at = self._watcher.due_at
         return rest if due_at is None else min(rest, max(due_at - clock.now(), 1) / 1000)
 
+    def rest(self, seconds: float) -> None:
+        """Ends early when a hook writes. Looking for one file costs less than a library that watches it."""
+        now, file = time.monotonic(), str(self.home.spool / spool.LIVE)
+        step = limits.SPOOL_STEP_S if now - self._heard_at < limits.LIVELY_S else limits.QUIET_SPOOL_STEP_S
+        until = now + seconds
+        while (left := until - time.monotonic()) > 0 and not os.access(file, os.F_OK):
+            time.sleep(min(step, left))
+
     def _take_in(self, now: float) -> set[int] | None:
         """The first round leaves history for the second, so that the hook that started it shows at once."""
         folders = search.usual_folders(self.config) if 0 < self._search_at <= now else []
@@ -90,11 +99,9 @@ class Rounds:
         intake = catch_up(self.home, self.config, self.db, self.prices, folders, followed)
         if intake is None:
             return None
-        if intake.followed:
-            self._followed |= dict.fromkeys(intake.followed, now)
-            self._heard_at = now
-        if intake.changed:
-            self._needed_at = now
+        self._followed |= dict.fromkeys(intake.followed, now)
+        if intake.followed or intake.changed:
+            self._heard_at = self._needed_at = now
         return intake.changed
 
     def idle(self) -> bool:

@@ -60,6 +60,12 @@ ENDED_CARDS_MS = 12 * 3_600_000
 MAX_CARDS = 60
 # Processes and status files are looked at, and the snapshot is renewed, no more often than this.
 LOOK_MS = 250
+# The collector looks for a hook's write this often while agents are at work, and this often otherwise.
+SPOOL_STEP_S = 0.004
+QUIET_SPOOL_STEP_S = 0.04
+LIVELY_S = 10.0
+# How long one of the collector's threads keeps the interpreter from another. Python's default is 5 ms.
+THREAD_TURN_S = 0.0005
 # `wait` and `top` look again this often.
 POLL_S = 0.25
 # `statusline` trusts a snapshot with open runs for this long. A collector renews it in half the time.

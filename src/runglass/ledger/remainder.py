@@ -28,7 +28,7 @@ def is_fork(facts: Facts) -> bool:
 
 def inherited_total(fork: Facts, parent: Facts) -> Total | None:
     """The parent's total when the fork began, if the parent had written one since its last prompt."""
-    began_at = min((each.at for each in (*fork.requests, *fork.events)), default=0)
+    began_at = min([r.at for r in fork.requests] + [e.at for e in fork.events], default=0)
     total = next((total for total in reversed(parent.totals) if total.at <= began_at), None)
     return total if total and _reach(parent, total) > began_at else None
 

@@ -48,7 +48,12 @@ def as_json(cli, *arguments):
 
 def test_usage_prints_the_documented_json(cli, history):
     found = as_json(cli, "usage", "--agent", "claude")
-    numbers = dict.fromkeys(BUCKETS, 0) | {"input": 2 * M, "output": M // 10, "cost_usd": 3.0, "side_cost_usd": 1.0}
+    numbers = dict.fromkeys(BUCKETS, 0) | {
+        "input": 2 * M,
+        "output": M // 10,
+        "cost_usd": 3.0,
+        "side_cost_usd": 1.0,
+    }
     [row] = found["rows"]
     assert row.items() >= (numbers | {"key": "2026-03-02"}).items()
     assert found["totals"].items() >= (numbers | {"unpriced_models": [], "lower_bound": False}).items()
@@ -57,11 +62,24 @@ def test_usage_prints_the_documented_json(cli, history):
 def test_runs_print_the_documented_json_oldest_first(cli, history, keep):
     keep(*run(clock.now() - MINUTE, request(clock.now() - 1000, input=1), end=None))
     first, second, going = as_json(cli, "runs")["runs"]
-    assert first.items() >= {
-        **{"agent": "claude_code", "session_id": "aaaa1111-first", "state": "finished", "category": "fix"},
-        **{"started_at": "2026-03-02T10:00:00.000Z", "ended_at": "2026-03-02T10:00:02.002Z", "active_s": 2.002},
-        **{"waiting_s": 0, "tool_calls": 1, "plan_done": None, "plan_total": None, "cost_usd": 2, "forecast": None},
-    }.items()
+    assert (
+        first.items()
+        >= {
+            "agent": "claude_code",
+            "session_id": "aaaa1111-first",
+            "state": "finished",
+            "category": "fix",
+            "started_at": "2026-03-02T10:00:00.000Z",
+            "ended_at": "2026-03-02T10:00:02.002Z",
+            "active_s": 2.002,
+            "waiting_s": 0,
+            "tool_calls": 1,
+            "plan_done": None,
+            "plan_total": None,
+            "cost_usd": 2,
+            "forecast": None,
+        }.items()
+    )
     assert (second["cost_usd"], going["state"], going["ended_at"]) == (None, "running", None)
     assert list(going["forecast"]) == ["p10", "p25", "p50", "p75", "p90"]
     assert list(going["forecast"].values()) == sorted(going["forecast"].values())
@@ -75,7 +93,11 @@ def test_every_table_fits_80_columns_and_holds_no_control_character(cli, history
 
 
 def test_every_csv_has_even_rows_and_no_formula(cli, history):
-    views = [*(("usage", "--by", key) for key in ("model", "run", "block")), *zip(LISTS), ("sessions", "bbbb")]
+    views = [
+        *(("usage", "--by", key) for key in ("model", "run", "block")),
+        *zip(LISTS),
+        ("sessions", "bbbb"),
+    ]
     for view in views:
         header, *rows = csv.reader(io.StringIO(cli(*view, "--csv").stdout))
         assert rows and all(len(row) == len(header) for row in rows), view
@@ -105,14 +127,21 @@ def test_days_follow_the_option_then_the_config_then_the_machine(cli, history, h
 def test_a_long_table_folds_its_earliest_rows_into_one(cli, keep):
     keep(*(request(at("2026-01-01T12:00Z") + n * DAY, input=M) for n in range(40)))
     lines = [line.split() for line in cli("usage").stdout.splitlines()]
-    assert (lines[1][:2], lines[1][-1], lines[2][0], lines[33][-1]) == (["10", "earlier"], "$10.00", "2026-01-11", "$40.00")
+    assert (lines[1][:2], lines[1][-1], lines[2][0], lines[33][-1]) == (
+        ["10", "earlier"],
+        "$10.00",
+        "2026-01-11",
+        "$40.00",
+    )
     assert "2026-01-01" in cli("usage", "--all").stdout
 
 
 def test_a_project_is_chosen_by_its_last_part_or_by_a_folder_of_its_repository(cli, history, tmp_path):
     (clone := tmp_path / "clone" / "src").mkdir(parents=True)
     subprocess.run(["git", "init", "-q", clone.parent], check=True)
-    subprocess.run(["git", "-C", clone, "remote", "add", "origin", "git@github.com:acme/shop.git"], check=True)
+    subprocess.run(
+        ["git", "-C", clone, "remote", "add", "origin", "git@github.com:acme/shop.git"], check=True
+    )
     for name in ("Shop", "./clone/src", str(clone)):
         assert as_json(cli, "usage", "--project", name)["totals"]["cost_usd"] == 3
 

@@ -127,9 +127,16 @@ def test_a_project_that_is_named_late_takes_the_earlier_runs_too(db):
 def test_side_calls_move_with_the_last_activity_and_count_once(db):
     side = request(T + 5, input=M, purpose="side", summed=True)
     take(db, facts := two_runs(), 0, [side])
-    take(db, facts, T + 2 * HOUR, [replace(side, at=T + DAY, input=3 * M)])
+    take(db, facts, 0, [replace(side, at=T + DAY, input=3 * M)])  # A new total derives the whole session.
     days = usage(db, Filter(), "day").rows
     assert [(row.cost_usd, row.side_cost_usd) for row in days] == [(2, 0), (3, 3)]
+
+
+def test_side_calls_before_a_restart_point_outlast_a_later_fact(db):
+    take(db, facts := two_runs(), 0, [request(T + 5, input=M, purpose="side", summed=True)])
+    _, cut = take(db, facts, T + 2 * HOUR)
+    assert cut > T + 5
+    assert [(row.cost_usd, row.side_cost_usd) for row in usage(db, Filter(), "day").rows] == [(3, 1)]
 
 
 def test_what_crosses_to_an_import_worker_and_back_can_be_pickled(db):

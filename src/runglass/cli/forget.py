@@ -79,18 +79,18 @@ def forget(
                 tell(f"This would forget {what}.")
                 return
             if not sys.stdin.isatty():
-                raise UserError(f"This would forget {what}, for good. Add --yes to do it.")
+                raise UserError(f"This would forget {what}. It cannot be undone; add --yes to do it.")
             tell(f"This forgets {what}.")
             click.confirm("Forget it for good?", abort=True)
-        wish.sessions += _sent_of(store, names)
         done = forget_here(
             Intake(store.home, store.config, store.db, store.prices), store.db, wish, clock.now()
         )
         tell(f"Forgot {_described(done.sessions, wish)}.")
-        if done.sessions:
+        ids = (*(stored.session.id for stored in done.sessions), *shared.of_projects(store.db, names))
+        if ids:
             say()
             tell("Copies that runglass cannot reach:")
-            for line in _out_of_reach(store, done.sessions):
+            for line in _out_of_reach(store, set(ids)):
                 tell(f"  {line}")
         if prompts and store.config.prompts:
             note("New prompts are still kept. `runglass setup --no-prompts` ends that.")
@@ -131,17 +131,7 @@ def _projects(store: Opened, typed: tuple[str, ...]) -> tuple[str, ...]:
 
 def _is_past(store: Opened, project: str) -> bool:
     names = (project, policy_of(store.home, store.config).hashed(project))
-    return bool(refusals.naming(store.db, LOCAL, "project", project) or _sent_of(store, names))
-
-
-def _sent_of(store: Opened, projects: tuple[str, ...]) -> tuple[str, ...]:
-    """Retention may have taken sessions here that a team's server still has."""
-    from runglass.team.membership import load_login
-
-    if not projects or (login := load_login(store.home)) is None:
-        return ()
-    hashes = set(map(policy_of(store.home, store.config).hashed, projects))
-    return tuple(id for id, project in shared.projects(store.db, login.url).items() if project in hashes)
+    return bool(refusals.naming(store.db, LOCAL, "project", project) or shared.of_projects(store.db, names))
 
 
 def _described(lost: list[Stored], wish: Refusal) -> str:
@@ -149,17 +139,15 @@ def _described(lost: list[Stored], wish: Refusal) -> str:
         return "nothing: the store has none of that"
     names = sorted({stored.session.project or "no project" for stored in lost})
     where = ", ".join(names) if len(names) <= limits.NAMED_COPIES else counted(len(names), "project")
-    dated = wish.since is not None or wish.until is not None
-    part = "the prompts of " if wish.prompts_only else "those days of " if dated else ""
-    return f"{part}{counted(len(lost), 'session')} in {where}"
+    when = "" if wish.since is None and wish.until is None else ", within those dates"
+    return f"{'the prompts of ' * wish.prompts_only}{counted(len(lost), 'session')} in {where}{when}"
 
 
-def _out_of_reach(store: Opened, lost: list[Stored]) -> Iterator[str]:
+def _out_of_reach(store: Opened, ids: set[str]) -> Iterator[str]:
     from runglass.collector.recovery import damaged_stores
     from runglass.reporters.status import statuses
     from runglass.team.membership import load_login
 
-    ids = {stored.session.id for stored in lost}
     known = ids | {id[:8] for id in ids}  # Gemini names a chat by the beginning of its id.
     paths = sorted(
         f.path for f in search.everything_in(search.usual_folders(store.config), []) if f.session in known

@@ -92,7 +92,9 @@ def runs(limit: int | None, asked: Asked) -> None:
 @limit_option
 @report_options
 def sessions(id: str | None, sort: session_report.Sort, search: str, limit: int | None, asked: Asked) -> None:
-    """Sessions, latest first; with an ID or its beginning, that session's timeline.
+    """Sessions, latest first, or one session's timeline.
+
+    The beginning of an ID is enough.
 
     \b
     Examples:

@@ -55,10 +55,13 @@ def tell(text: str) -> None:
 
 def note(text: str) -> None:
     """A sentence under a table."""
-    import textwrap
-
-    for line in textwrap.wrap(plain(text), screen_width(), break_on_hyphens=False):
-        say(line, dim=True)
+    width, line = screen_width(), ""
+    for word in plain(text).split():  # `textwrap` takes a wide character for one column.
+        if line and cells(f"{line} {word}") > width:
+            say(line, dim=True)
+            line = ""
+        line = f"{line} {word}" if line else cut(word, width)
+    say(line, dim=True)
 
 
 def nothing(what: str, narrowed: bool) -> None:

@@ -8,7 +8,7 @@ from runglass.cli.run_tables import SHORT_ID, print_runs, short_project
 from runglass.pricing.table import SUBSCRIBERS, Prices
 from runglass.reports.amounts import Amount
 from runglass.reports.blocks import Block
-from runglass.reports.usage import By, SessionUsage, Totals, Usage, UsageRow
+from runglass.reports.usage import By, SessionUsage, Totals, Usage
 from runglass.reports.why import Why
 from runglass.reports.words import counted, money, percent, tokens
 
@@ -41,7 +41,7 @@ def print_usage(report: Usage, by: By, narrowed: bool, most: int | None) -> None
         _print_doubts(report.totals)
         return
     in_time = by in ("day", "week", "month", "block")
-    rows: Sequence[UsageRow | Block] = report.rows
+    rows = report.rows
     folded: Sequence[Amount] = ()
     if most and len(rows) > most + 1:
         rows, folded = (rows[-most:], rows[:-most]) if in_time else (rows[:most], rows[most:])

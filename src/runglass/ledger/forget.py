@@ -13,7 +13,18 @@ from runglass.facts.refusal import Refusal
 from runglass.ledger import copies, refusing
 from runglass.ledger.rebuild import rederive, rederive_forks
 from runglass.pricing.table import Prices
-from runglass.store import announced, claims, derived, forecast, log, outbox, refusals, sessions, traces
+from runglass.store import (
+    announced,
+    claims,
+    derived,
+    forecast,
+    log,
+    outbox,
+    refusals,
+    sessions,
+    shared,
+    traces,
+)
 from runglass.store.claims import FORGOTTEN, Claim
 from runglass.store.database import LOCAL, Database
 from runglass.store.refusals import Period
@@ -37,8 +48,11 @@ def forget(db: Database, member: int, refusal: Refusal, prices: Prices, tell_tea
                 log.delete(db, [seq for seq, _ in log.waiting(db, None, period.since, period.until)])
         _clear_traces(db, member, erased, named, prices)
         heard = any(log.FORGET in cursor.kinds for cursor in outbox.cursors(db).values())
-        if tell_team and heard and (refusal.sessions or not named):
-            log.append(db, log.FORGET, None, 0, msgspec.msgpack.encode(replace(refusal, projects=())))
+        # Retention may have taken sessions here that a team's server still has.
+        told = tuple(sorted({*refusal.sessions, *shared.of_projects(db, refusal.projects)}))
+        if tell_team and heard and (told or not named):
+            body = msgspec.msgpack.encode(replace(refusal, sessions=told, projects=()))
+            log.append(db, log.FORGET, None, 0, body)
     return len(erased)
 
 
@@ -57,14 +71,15 @@ def enforce(db: Database, member: int, prices: Prices) -> None:
 def concerned(db: Database, member: int, refusal: Refusal) -> list[Stored]:
     """The sessions that may hold something that it covers."""
     if not refusal.sessions and not refusal.projects:
-        return sessions.begun_before(db, member, refusal.period[1] + limits.WITNESS_SKEW_MS)
+        ids = traces.sessions_before(db, member, refusal.period[1] + limits.WITNESS_SKEW_MS)
+        return [stored for id in ids if (stored := sessions.get(db, id))]
     found = [each for id in refusal.sessions for each in sessions.named(db, member, "session_id", id)]
     found += [each for name in refusal.projects for each in sessions.named(db, member, "project", name)]
     return list({stored.id: stored for stored in found}.values())
 
 
 def loss(db: Database, stored: Stored, periods: Sequence[Period]) -> tuple[Facts, Facts | None] | None:
-    """A session's facts and what would be left, where None is not even the session. None if it loses nothing."""
+    """A session's facts and what is left of them, if it loses any. None is left if the session goes too."""
     since = min((period.since for period in periods), default=limits.MAX_TIME_MS)
     if stored.session.at < since and not log.entries(db, stored.id, since):
         return None

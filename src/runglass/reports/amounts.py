@@ -38,6 +38,10 @@ class Amount(Struct, kw_only=True):
         return None if 0 < self.requests == self.unpriced_requests else self.cost_usd
 
 
+class UsageRow(Amount):
+    key: str  # "" where the project or branch is unknown, or the requests belong to no run.
+
+
 _MEASURES = (*BUCKETS, "cost", "unpriced", "partial", "side_tokens", "side_cost")
 _UNPRICED_MODEL = Key("model", "CASE WHEN t.unpriced > 0 THEN t.model END")
 

@@ -1,14 +1,15 @@
 """Five-hour blocks, as subscriptions count them, and how fast each one burnt."""
 
 from runglass import clock, limits
-from runglass.reports.amounts import Amount, Tally, tallies
+from runglass.reports.amounts import Tally, UsageRow, tallies
 from runglass.reports.filters import Filter, local
 from runglass.store.database import Database
 from runglass.store.lookups import HOUR_MS, busy_hours
 
 
-class Block(Amount):
-    key: str  # Its start in the report's time zone, as 2027-01-04 15:00.
+class Block(UsageRow):
+    """Its key is its start in the report's time zone, as 2027-01-04 15:00."""
+
     started_at: str
     ends_at: str
     active: bool

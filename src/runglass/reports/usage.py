@@ -1,12 +1,14 @@
 """Tokens and cost by any key. Filters apply to requests before they are grouped."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from runglass import clock
 from runglass.reports.amounts import Amount, Tally, tallies
-from runglass.reports.blocks import Block, blocks
+from runglass.reports.amounts import UsageRow as UsageRow
+from runglass.reports.blocks import blocks
 from runglass.reports.filters import Filter
 from runglass.reports.steps import Step, Unit, clipped, steps
 from runglass.store import lookups
@@ -31,10 +33,6 @@ By = Literal[
 MAIN_THREAD = "main"
 
 
-class UsageRow(Amount):
-    key: str  # "" where the project or branch is unknown, or the requests belong to no run.
-
-
 class SessionUsage(UsageRow):
     """A row by session or by run."""
 
@@ -47,7 +45,7 @@ class Totals(Amount, kw_only=True):
 
 
 class Usage(Struct):
-    rows: list[UsageRow] | list[Block]  # Times in order, anything else dearest first.
+    rows: Sequence[UsageRow]  # Times in order, anything else dearest first.
     totals: Totals
 
 

@@ -33,7 +33,7 @@ def copy_to(db: SQLite, path: Path) -> None:
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     file = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     try:
-        db.run("VACUUM INTO ?", (os.fsencode(draft.absolute()),))
+        db.run("VACUUM INTO CAST(? AS TEXT)", (os.fsencode(draft.absolute()),))
         os.fsync(file)
         draft.replace(path)
     finally:
@@ -44,7 +44,7 @@ def copy_to(db: SQLite, path: Path) -> None:
 def scrub(db: SQLite) -> bool:
     """False if a reader kept the write-ahead log from being emptied.
 
-    `secure_delete` misses the stale copies that moving rows between pages leaves, so the file is written anew.
+    `secure_delete` can miss what moving rows between pages left behind, so the file is written anew.
     """
     db.run("VACUUM")
     return not db.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]

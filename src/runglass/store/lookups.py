@@ -15,7 +15,8 @@ def names(db: Database, column: str, members: tuple[int, ...] | None) -> list[st
     found: set[str] = set()
     for table in (SPEND, RUNS):
         if column not in table.daily:
-            sql = f"SELECT DISTINCT {column} FROM {table.name}_rollup t WHERE span = {table.spans[0]} AND {where}"
+            rows = f"{table.name}_rollup t WHERE span = {table.spans[0]} AND {where}"
+            sql = f"SELECT DISTINCT {column} FROM {rows}"
             found.update(name for (name,) in db.rows(sql, parameters))
     return sorted(found - {""})
 

@@ -1,6 +1,6 @@
-"""The `refusals` table. It names sessions, projects and titles by hash, so it holds nothing that was forgotten.
+"""The `refusals` table. It knows sessions, projects and titles only by hash.
 
-Refusals are the one thing that cannot be read from the transcripts again, so they have a copy beside the store.
+No transcript says what was forgotten, so refusals have a copy beside the store that outlasts its loss.
 """
 
 from pathlib import Path
@@ -77,7 +77,8 @@ def general(db: Database, member: int) -> list[Period]:
 
 def _periods(db: Database, member: int, *subjects: int) -> list[Period]:
     rows = db.rows(
-        f"SELECT since, until, prompts_only FROM refusals WHERE member = ? AND subject IN ({marks(subjects)})",
+        "SELECT since, until, prompts_only FROM refusals"
+        f" WHERE member = ? AND subject IN ({marks(subjects)})",
         (member, *subjects),
     )
     return [Period(since, until, bool(prompts_only)) for since, until, prompts_only in rows]

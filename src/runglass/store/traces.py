@@ -1,4 +1,4 @@
-"""What is left of forgotten facts outside their session's own rows."""
+"""What `forget` must find, and what is left of forgotten facts outside their session's own rows."""
 
 from collections.abc import Collection
 
@@ -44,6 +44,15 @@ def heirs(db: Database, member: int, ids: Collection[str], titles: Collection[st
     return [
         id for id, parent, title in db.rows(sql, (member,)) if parent in ids or (title and title in titles)
     ]
+
+
+def sessions_before(db: Database, member: int, at: int) -> list[int]:
+    """Times can go backwards in a transcript, so a session can hold facts from before its first line."""
+    sql = (
+        "SELECT id FROM sessions WHERE member = ? AND first_at < ?"
+        " UNION SELECT session FROM summaries WHERE member = ? AND at < ?"
+    )
+    return [id for (id,) in db.rows(sql, (member, at, member, at))]
 
 
 def dated_after(db: Database, member: int, at: int) -> dict[int, int]:

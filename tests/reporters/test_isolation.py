@@ -66,7 +66,8 @@ def test_errors_hold_no_option_address_variable_or_payload(desk, until, monkeypa
 import os
 def report(event, options):
     token = options["auth"]["header"].split()[1]
-    raise OSError(f"denied {token} https://a.example/T0/hidden {os.environ['SERVICE_TOKEN']} {event.get('body')}")
+    variable = os.environ['SERVICE_TOKEN']
+    raise OSError(f"denied {token} https://a.example/T0/hidden {variable} {event.get('body')}")
 """
     auth = {"header": "Bearer opensesame"}
     desk.configure(desk.script("plain", source, auth=auth), desk.script("whole", source, auth=auth, raw=True))
@@ -74,9 +75,9 @@ def report(event, options):
     desk.wake()
 
     assert (
-        until(lambda: desk.status("plain").error) == "OSError at plain.py:5: denied *** https://*** *** None"
+        until(lambda: desk.status("plain").error) == "OSError at plain.py:6: denied *** https://*** *** None"
     )
-    assert until(lambda: desk.status("whole").error) == "OSError at whole.py:5"
+    assert until(lambda: desk.status("whole").error) == "OSError at whole.py:6"
 
 
 @pytest.mark.parametrize("hang", ["time.sleep(3600)", "sum(range(10**15))"])

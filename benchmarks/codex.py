@@ -1,9 +1,10 @@
 """Imports 500 MB of generated Codex rollouts, beside ccusage's scan of the same files.
 
 The rollouts come from `rollouts.py` and are in the page cache. Both programs run as a user types them and
-print daily totals as JSON; they take turns, and each figure is the median of its rounds. runglass starts every
-round with no store, and also stores runs, tool calls and files, which ccusage does not read. Both must give the
-generator's tokens. ccusage runs with `--offline`, and keeps nothing, so each of its reports is a whole scan.
+print daily totals as JSON; they take turns, and each figure is the median of its rounds. runglass starts
+every round with no store, and also stores runs, tool calls and files, which ccusage does not read. Both
+must give the generator's tokens. ccusage runs with `--offline`. It keeps nothing, so each of its reports is
+a whole scan.
 """
 
 import json

@@ -50,7 +50,7 @@ def install_logs(recording):
 
 
 def read(agent, path, cuts=(), policy=POLICY):
-    """All that a log shows, its bad lines and each stored state. Unless packed, it is reopened at each cut."""
+    """All that a log shows, its bad lines and each stored state. A plain file is reopened at each cut."""
     content = path.read_bytes()
     if path.suffix == ".zst":
         content, cuts = zstandard.ZstdDecompressor().stream_reader(content).read(), ()

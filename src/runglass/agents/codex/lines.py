@@ -12,6 +12,7 @@ from msgspec import Meta, Raw, Struct
 
 from runglass import limits
 from runglass.facts.base import Count, Time
+from runglass.facts.model import Sum
 
 Seconds = Annotated[int, Meta(ge=0, le=limits.MAX_TIME_MS // 1000)]
 ABSENT = Raw(b"null")
@@ -31,9 +32,9 @@ class Usage(Part):
 
 
 class RunningTotal(Part):
-    input_tokens: int = 0
-    cached_input_tokens: int = 0
-    output_tokens: int = 0
+    input_tokens: Sum = 0
+    cached_input_tokens: Sum = 0
+    output_tokens: Sum = 0
 
 
 class Counts(Part):

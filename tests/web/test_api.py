@@ -36,7 +36,9 @@ def test_the_api_answers_what_the_command_line_prints(demo, client, cli, command
 
 
 def test_a_download_is_the_command_lines_csv(demo, client, cli):
-    assert client.get("/api/v1/usage?by=model&format=csv").text == cli("usage", "--by", "model", "--csv").stdout
+    assert (
+        client.get("/api/v1/usage?by=model&format=csv").text == cli("usage", "--by", "model", "--csv").stdout
+    )
 
 
 def test_each_table_has_a_download_and_each_download_has_rows(demo, client):
@@ -59,6 +61,12 @@ def test_a_download_has_the_pages_own_period_and_filters(agents, client):
     [link] = re.findall(r'href="([^"]+)" download aria-label="CSV of usage by model"', text)
     [row] = csv.DictReader(io.StringIO(client.get(html.unescape(link) + "&model=sonnet").text))
     assert row["requests"] == "4"
+
+
+def test_the_download_of_a_chart_adds_up_to_the_total(demo, client):
+    text = client.get("/api/v1/series?since=7d&step=hour&by=branch&format=csv").text
+    total = client.get("/api/v1/usage?since=7d").json()["totals"]["cost_usd"]
+    assert sum(float(row["cost_usd"]) for row in csv.DictReader(io.StringIO(text))) == pytest.approx(total)
 
 
 def test_a_name_that_is_a_formula_stays_text_in_a_download(agents, client):
@@ -91,9 +99,27 @@ def test_odd_filters_give_a_page_or_a_message_and_never_a_fault(agents, client):
     agents.finished()
     for path in ("/usage", "/sessions", "/insights"):
         for query in (
-            *("since=0001-01-01", "since=1970-01-05&until=1970-01-05", "until=0001-01-01", "until=9999-12-31"),
-            *("since=9999-12-31", "since=2999-01-01", "since=99999d", "since=all&until=today", "since=&until="),
-            *("project=%00", "branch=%ED%A0%80", "model=[", "member=99999999999999999999", "q=%25%00", "page=9"),
+            *(
+                "since=0001-01-01",
+                "since=1970-01-05&until=1970-01-05",
+                "until=0001-01-01",
+                "until=9999-12-31",
+            ),
+            *(
+                "since=9999-12-31",
+                "since=2999-01-01",
+                "since=99999d",
+                "since=all&until=today",
+                "since=&until=",
+            ),
+            *(
+                "project=%00",
+                "branch=%ED%A0%80",
+                "model=[",
+                "member=99999999999999999999",
+                "q=%25%00",
+                "page=9",
+            ),
             *("by=member", "since=2026-03-29&until=2026-03-29&timezone=Europe/Berlin", "self=1&path=x"),
         ):
             assert client.get(f"{path}?{query}").status_code in (200, 400), (path, query)
@@ -126,8 +152,13 @@ def test_a_member_sees_everyones_totals_and_only_their_own_sessions(agents):
     with TestClient(make_app(Site(visit, Pulse()))) as client:
         assert len(client.get("/api/v1/usage?by=project").json()["rows"]) == 2
         assert [client.get(f"/sessions/{id}").status_code for id in (own, other)] == [200, 404]
-        paths = [route.path for route in client.app.routes if "{" not in route.path and route.path != "/events"]
+        paths = [
+            route.path for route in client.app.routes if "{" not in route.path and route.path != "/events"
+        ]
         for path in paths:
             for query in ("", "member=2", "by=session", "by=run", "q=secret&member=2"):
                 text = client.get(f"{path}?{query}").text
-                assert not [s for s in ("Their secret", their_id, "docs/on-call.md") if s in text], (path, query)
+                assert not [s for s in ("Their secret", their_id, "docs/on-call.md") if s in text], (
+                    path,
+                    query,
+                )

@@ -50,7 +50,8 @@ def test_a_bars_height_is_its_total_on_the_scale_shown(values):
 
 
 @pytest.mark.parametrize(
-    ("usd", "text"), [(0, "$0"), (0.002, "$0.002"), (0.5, "$0.50"), (1.5, "$1.50"), (20, "$20"), (1500, "$1.5k")]
+    ("usd", "text"),
+    [(0, "$0"), (0.002, "$0.002"), (0.5, "$0.50"), (1.5, "$1.50"), (20, "$20"), (1500, "$1.5k")],
 )
 def test_ticks_are_round(usd, text):
     assert labels.dollar_tick(usd) == text
@@ -104,3 +105,24 @@ def test_subagents_that_work_at_once_have_a_lane_each(agents):
     script.finish()
     lanes = [lane for lane in drawn(agents, script).lanes() if "pale" in lane.marks[0].tone]
     assert sorted(sum("pale" in mark.tone for mark in lane.marks) for lane in lanes) == [1, 2]
+
+
+def test_an_interrupted_call_is_no_failure_on_the_timeline_as_in_the_reports(agents):
+    script = agents.session()
+    script.ask("test", "Run the tests")
+    script.step(TEST, True)
+    script.call("Bash", "shell", script.at, failed=True, interrupted=True)
+    drawing = drawn(agents, script)
+    [failures] = [lane for lane in drawing.lanes() if lane.label == "Failed calls"]
+    assert int(failures.figure) == drawing.timeline.session.tool_failures == 1
+
+
+def test_a_call_that_stood_all_night_leaves_room_for_the_rest(agents):
+    script = agents.session(clock.now() - 86_400_000)
+    script.ask("fix", "Mend it")
+    script.work(20)
+    stood, script.at = script.at, script.at + 36_000_000
+    script.call("Edit", "edit", stood)
+    script.finish()
+    axis = drawn(agents, script).axis
+    assert axis.x(stood + 36_000_000) - axis.x(stood) < 5

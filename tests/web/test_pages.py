@@ -37,9 +37,15 @@ def test_an_empty_page_says_what_to_do_next(dashboard, page):
         expect(page.locator(".empty")).to_contain_text("runglass setup")
 
 
-def test_old_history_is_one_click_from_an_empty_period(agents, dashboard, page):
-    agents.finished(at=clock.now() - 200 * DAY_MS)
-    dashboard.open(page, "/usage")
+def test_old_history_shows_without_asking_and_is_one_click_from_an_empty_period(agents, dashboard, page):
+    agents.finished(at=clock.now() - 200 * DAY_MS, prompt="Long ago")
+    dashboard.open(page)
+    expect(page.get_by_role("region", name="Latest sessions")).to_contain_text("Long ago")
+    expect(page.locator("#hours .bar rect:not(.hit)")).to_have_count(1)
+    for path in ("/usage", "/insights"):
+        dashboard.open(page, path)
+        expect(page.get_by_role("navigation", name="Period").locator("[aria-current]")).to_have_text("All")
+    dashboard.open(page, "/usage?since=30d")
     page.get_by_role("link", name="Show everything").click()
     expect(page.locator("#total-cost")).to_contain_text("$")
 
@@ -70,7 +76,9 @@ def test_usage_agrees_with_the_command_line_as_clicks_narrow_it(demo, dashboard,
     page.locator("a.bar").first.click()
     expect(page.get_by_role("heading", name="Cost by hour")).to_be_visible()
     day = re.search(r"since=([\d-]+)", page.url)[1]
-    expect(page.locator("#total-cost")).to_have_text(printed("--since", day, "--until", day, "--project", "storefront"))
+    expect(page.locator("#total-cost")).to_have_text(
+        printed("--since", day, "--until", day, "--project", "storefront")
+    )
     page.get_by_role("link", name="Sessions").click()
     assert f"since={day}" in page.url and "storefront" in page.url
 
@@ -112,7 +120,9 @@ def test_sessions_are_paged_sorted_filtered_and_searched(demo, dashboard, page):
     page.keyboard.press("/")
     page.keyboard.type("DOUBLE charge\n")
     expect(page).to_have_url(re.compile("q=DOUBLE"))
-    assert {text.split("\n")[0] for text in rows.locator("th").all_inner_texts()} == {cast.CHECKOUT.tasks[0].prompt}
+    assert {text.split("\n")[0] for text in rows.locator("th").all_inner_texts()} == {
+        cast.CHECKOUT.tasks[0].prompt
+    }
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV of sessions").click()
     assert len(download.value.path().read_text().splitlines()) == rows.count() + 1
@@ -132,7 +142,17 @@ def test_a_timeline_shows_a_whole_session_and_zooms_into_a_part(agents, dashboar
     script.step(READ, False)
     script.finish("interrupt")
     dashboard.open(page, f"/sessions/{agents.save(script)}")
-    lanes = ["Runs", "Model", "Editing", "Commands", "Failed calls", "Waiting for you", "Subagents", "Context", "Cost"]
+    lanes = [
+        "Runs",
+        "Model",
+        "Editing",
+        "Commands",
+        "Failed calls",
+        "Waiting for you",
+        "Subagents",
+        "Context",
+        "Cost",
+    ]
     assert set(lanes) <= set(page.locator(".lane p span:first-child").all_inner_texts())
     expect(page.locator(".compaction")).to_have_count(1)
     expect(page.get_by_role("region", name="Branch and commits").locator("td.mono")).to_have_count(2)

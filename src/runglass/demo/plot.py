@@ -57,13 +57,15 @@ def history(now: int) -> Iterator[Script]:
 
 def _asks_permission(dice: Random, now: int) -> Script:
     task = cast.CHECKOUT.tasks[1]
-    script = Script(dice, cast.CHECKOUT, task.branch, "claude_code", "claude-opus-5-6", now - 420_000)
+    script = Script(dice, cast.CHECKOUT, task.branch, "claude_code", "claude-opus-5-6", now - 330_000)
     script.ask(*task[1:])
-    for done in range(5):
+    for done in range(4):
         script.plan(done, 5)
-        script.work(9)
-        if done == 3:
-            script.step(BUILD, False, permission_s=max(now - script.at, 0) / 1000 + 100)
+        while script.at < now - (4 - done) * 65_000:
+            script.work(1)
+    script.step(BUILD, False, permission_s=420)
+    script.plan(4, 5)
+    script.work(4)
     script.plan(5, 5)
     script.finish()
     return script

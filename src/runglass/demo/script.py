@@ -72,6 +72,7 @@ class Script:
         written = "cache_write_5m" if self.facts.session.agent == "claude_code" else "input"
         usual: dict[str, Any] = {
             "model": SMALL_MODEL if self.subagent else self.model,
+            "input": 4,
             "output": int(self.dice.lognormvariate(6, 0.9)),
             "cache_read": self.context * warm,
             written: fresh + self.context * (not warm),

@@ -16,3 +16,5 @@ MAX_OFFSET = 10**9
 DEMO_IDLE_S = 15 * 60
 # The dearest runs beside the causes of the cost: as many as fit there.
 DEAREST_SHOWN = 6
+# The sessions on the Now page while no run has just ended.
+LATEST_SESSIONS = 6

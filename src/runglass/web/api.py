@@ -1,6 +1,6 @@
 """The JSON API. It answers with the structs that `--json` prints, and any table also as CSV."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -51,10 +51,10 @@ class Outcomes(Struct):
     outcomes: list[insights.Outcome]
 
 
-def answer(form: str, value: T, name: str, rows: Sequence[Struct], kind: type[Struct]) -> Response[T]:
+def answer(form: str, value: T, name: str, rows: Iterable[Struct], kind: type[Struct]) -> Response[T]:
     if form == "json":
         return Response(value)
-    table: FromQuery[Any] = to_csv(rows, kind)
+    table: FromQuery[Any] = to_csv(list(rows), kind)
     download = {"content-disposition": f'attachment; filename="runglass-{name}.csv"'}
     return Response(table, media_type="text/csv", headers=download)
 
@@ -87,18 +87,24 @@ def get_usage(
 
 @get("/series", sync_to_thread=True)
 def get_series(
-    request: AnyRequest, asked: Filters, step: FromQuery[Unit] = "day", by: FromQuery[StackBy] = "model"
-) -> Series:
+    request: AnyRequest,
+    asked: Filters,
+    step: FromQuery[Unit] = "day",
+    by: FromQuery[StackBy] = "model",
+    form: Format = "json",
+) -> Response[Series]:
     """Cost and tokens over time, stacked by a key."""
     with visiting(request) as visit:
-        return series(visit.db, asked.filter(visit, visit.totals), step, by)
+        found = series(visit.db, asked.filter(visit, visit.totals), step, by)
+        return answer(form, found, f"{by}-by-{step}", present.cells(found), present.Cell)
 
 
 @get("/why", sync_to_thread=True)
-def get_why(request: AnyRequest, asked: Filters) -> Why:
+def get_why(request: AnyRequest, asked: Filters, form: Format = "json") -> Response[Why]:
     """What part of the cost had which cause. The causes overlap."""
     with visiting(request) as visit:
-        return present.why_of(visit, asked.filter(visit, visit.totals), asked.filter(visit, visit.sessions))
+        found = present.why_of(visit, asked.filter(visit, visit.totals), asked.filter(visit, visit.sessions))
+        return answer(form, found, "why", present.causes(found), present.Cause)
 
 
 @get("/runs", sync_to_thread=True)

@@ -1,6 +1,6 @@
 """The filters in an address. Pages and the API read them alike, and as the command line does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Annotated
 
@@ -22,11 +22,11 @@ DATES = "2027-01-31, 2027-01, today, yesterday, or 7d for the last seven days"
 
 @dataclass
 class Asked:
-    since: str | None
-    until: str | None
-    timezone: str | None
-    names: dict[str, str]
-    member: int | None
+    since: str | None = None
+    until: str | None = None
+    timezone: str | None = None
+    names: dict[str, str] = field(default_factory=dict)
+    member: int | None = None
 
     def zone(self, visit: Visit) -> tzinfo | None:
         return zone_named(self.timezone or visit.config.timezone)

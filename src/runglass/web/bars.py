@@ -13,13 +13,16 @@ class Layer(NamedTuple):
     label: str
     tone: str  # A class in `theme.css`.
     values: Sequence[float]  # One for each slot.
+    texts: Sequence[str] = ()  # Each value in words, where the number alone does not tell all.
 
 
 class Slot(NamedTuple):
     label: str  # On the axis.
     title: str
     link: str | None = None
-    note: str = ""  # Why its figure is too low, if it is.
+    lower_bound: bool = False
+    total: str = ""  # In words, where the number alone does not tell all.
+    unpriced: bool = False
 
 
 class Box(NamedTuple):
@@ -43,7 +46,7 @@ class Chart(NamedTuple):
     step: float
     width: float
     ticks: list[tuple[float, str]]
-    before: str  # The path of the period before.
+    before: str  # A path: the period before, as wider bars behind these.
 
 
 def scale(highest: float, steps: int = 4) -> list[float]:
@@ -76,20 +79,26 @@ def stacked(
     bars = []
     for index, (slot, total) in enumerate(zip(slots, totals, strict=True)):
         top, boxes = 100.0, []
-        present = [(layer, layer.values[index]) for layer in layers if layer.values[index]]
-        for layer, value in present:
-            top -= high(value)
-            boxes.append(Box(round(top, 2), round(high(value), 2), layer.tone))
-        rows: list[Sequence[str]] = [(layer.label, words(value), layer.tone) for layer, value in present]
-        rows.append((f"Total, {slot.note}" if slot.note else "Total", words(total)))
+        rows: list[Sequence[str]] = []
+        for layer in layers:
+            if value := layer.values[index]:
+                top -= high(value)
+                boxes.append(Box(round(top, 2), round(high(value), 2), layer.tone))
+            if text := layer.texts[index] if layer.texts else words(value) if value else "":
+                rows.append((layer.label, text, layer.tone))
+        whole = slot.total or words(total)
+        rows.append(("Total", whole))
         if index < len(before):
             rows.append(("Period before", words(before[index])))
         labelled = 0 if index % every else 1 if index // every % 2 else 2
         x = round(index * step, 3)
-        bars.append(Bar(slot, x, boxes, round(top, 2), words(total), tip(slot.title, *rows), labelled))
-    path = " ".join(
-        f"{'V' if index else 'M0 '}{100 - high(value):.2f}H{(index + 1) * step:.2f}"
-        for index, value in enumerate(before[: len(slots)] if any(before) else ())
+        bars.append(Bar(slot, x, boxes, round(top, 2), whole, tip(slot.title, *rows), labelled))
+    width = min(step * (0.56 if any(before) else 0.7), WIDEST)
+    wider = min(step * 0.84, width * 1.5)
+    path = "".join(
+        f"M{index * step + (step - wider) / 2:.2f} 100V{100 - high(value):.2f}h{wider:.2f}V100z"
+        for index, value in enumerate(before[: len(slots)])
+        if value
     )
     marks = [(round(100 - high(tick), 2), tick_words(tick)) for tick in ticks]
-    return Chart(bars, round(step, 3), round(min(step * 0.7, WIDEST), 3), marks, path)
+    return Chart(bars, round(step, 3), round(width, 3), marks, path)

@@ -13,6 +13,12 @@ def project(name: str | None) -> str:
     return rest if "." in host and rest else name or host
 
 
+def path(name: str, most: int = 46) -> str:
+    """A long one loses its first folders, since its end tells more."""
+    _, slash, rest = name[-most:].partition("/")
+    return f"…/{rest}" if len(name) > most and slash else name
+
+
 def sentence(name: str) -> str:
     """`Plan execution` for `plan_execution`."""
     return name[:1].upper() + name[1:].replace("_", " ")

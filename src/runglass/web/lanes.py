@@ -1,19 +1,21 @@
 """One session's timeline as lanes of marks. However long the session, a lane has a few hundred."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple, TypeVar
 
 from runglass.reports import words
 from runglass.reports.timeline import Call, Subagent, Timeline
 from runglass.web import labels
-from runglass.web.axis import Axis, Span, merged, without
+from runglass.web.axis import Axis, Span, without
 from runglass.web.bars import tip
 
 T = TypeVar("T")
 # Things that start in the same one of this many columns become one mark.
 COLUMNS = 400
 NARROWEST = 0.16
+# Even within a run, this long without a fact is folded like a pause.
+SILENCE_MS = 600_000
 # More subagents at once than this share lanes.
 SUBAGENT_LANES = 6
 KINDS = {"read": "Reading", "search": "Reading", "edit": "Editing", "shell": "Commands"}
@@ -44,6 +46,11 @@ class Curve(NamedTuple):
     marks: list[Mark]
 
 
+def is_failure(call: Call) -> bool:
+    """As the reports count them: a call that the user interrupted did not fail."""
+    return bool(call.failed) and not call.interrupted
+
+
 def span_of(call: Call) -> Span:
     """When it ran, without a wait for permission where the client measured it."""
     end = call.at if call.ended_at is None else max(call.ended_at, call.at)
@@ -65,7 +72,9 @@ class Drawing:
         moments = [fact.at for facts in (timeline.tools, timeline.requests, timeline.runs) for fact in facts]
         moments += [run.until for run in timeline.runs] + [span[1] for span, _ in calls]
         moments = moments or [labels.instant(timeline.session.started_at)]
-        busy = merged([*self.active, *((at, at + 1) for at in moments)])
+        # A transcript does not show a wait for permission, so a call in one can last all night.
+        silences = [(a, b) for a, b in pairwise(sorted(moments)) if b - a > SILENCE_MS]
+        busy = [*without(self.active, silences), *((at, at + 1) for at in moments)]
         self.axis = Axis(*window or (min(moments), max(moments)), busy)
         self.calls = [(span, call) for span, call in calls if self.axis.shows(call.at, span[1])]
 
@@ -92,7 +101,7 @@ class Drawing:
         )
 
     def _calls(self, calls: list[Call], span: Span) -> str:
-        failed = sum(bool(call.failed) for call in calls)
+        failed = sum(map(is_failure, calls))
         if len(calls) > 1:
             return self._told(
                 words.counted(len(calls), "call"), span, *[("Failed", f"{failed:,}")] * bool(failed)
@@ -108,8 +117,8 @@ class Drawing:
 
     def _call_marks(self, calls: list[tuple[Span, Call]], tone: str) -> list[Mark]:
         """Failures last, so that nothing covers them."""
-        passed = self.marks((each for each in calls if not each[1].failed), tone, self._calls)
-        return passed + self.marks((each for each in calls if each[1].failed), "failed", self._calls)
+        passed = self.marks((each for each in calls if not is_failure(each[1])), tone, self._calls)
+        return passed + self.marks((each for each in calls if is_failure(each[1])), "failed", self._calls)
 
     def _length(self, spans: Iterable[Span]) -> str:
         start, end = self.axis.start, self.axis.end
@@ -169,7 +178,7 @@ class Drawing:
             if call.ended_at is None and last and last.run.ended_at is None and call.at >= last.at
         ]
         model = list(without(self.active, [span for span, _ in own] + under_way))
-        failed = [each for each in self.calls if each[1].failed]
+        failed = [each for each in self.calls if is_failure(each[1])]
         thinking = self.marks(((s, None) for s in model), "tone-0", lambda _, span: self._told("Model", span))
         waits = self.marks(
             self.waits, "tone-2", lambda why, span: self._told(f"Waited for you: {why[0]}", span)
@@ -234,5 +243,7 @@ class Drawing:
 
     def folds(self) -> list[Mark]:
         return self.marks(
-            ((fold, None) for fold in self.axis.folds), "", lambda _, span: self._told("Pause", span)
+            ((fold, None) for fold in self.axis.folds),
+            "",
+            lambda _, span: self._told("Nothing was seen", span),
         )

@@ -14,6 +14,7 @@ from runglass.live.forecasts import Forecasts
 from runglass.live.model import Board
 from runglass.reports.filters import Filter
 from runglass.reports.runs import runs
+from runglass.reports.series import Series
 from runglass.reports.why import Why, why
 from runglass.web.asked import Asked
 from runglass.web.site import AnyRequest, Visit
@@ -73,6 +74,34 @@ def why_of(visit: Visit, summed: Filter, own: Filter) -> Why:
         run for run in runs(visit.db, own, now, limits.DEAREST_SHOWN, "dearest") if run.cost_usd
     ]
     return found
+
+
+class Cause(Struct):
+    cause: str
+    cost_usd: float
+    lower_bound: bool
+
+
+def causes(found: Why) -> Iterator[Cause]:
+    for name in ("context_growth", "cache_miss", "subagents", "compaction", "side_calls"):
+        yield Cause(name, getattr(found, f"{name}_usd"), found.lower_bound)
+
+
+class Cell(Struct):
+    step: str
+    key: str
+    tokens: int
+    cost_usd: float
+    lower_bound: bool
+    unpriced: bool
+
+
+def cells(found: Series) -> Iterator[Cell]:
+    for n, step in enumerate(found.steps):
+        for s in found.stacks:
+            if s.tokens[n]:
+                key = "(others)" if s.key is None else s.key
+                yield Cell(step.key, key, s.tokens[n], s.cost_usd[n], s.lower_bound[n], s.unpriced[n])
 
 
 def forecast_record(visit: Visit, asked: Asked) -> Evaluation | None:

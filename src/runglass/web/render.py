@@ -46,6 +46,7 @@ def environment(more: Sequence[Path] = ()) -> Environment:
         counted=words.counted,
         sentence=labels.sentence,
         project=labels.project,
+        path=labels.path,
         agent=agent_name,
         commands=_with_commands,
     )

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from runglass.reports import words
 from runglass.reports.amounts import tallies
 from runglass.reports.filters import Filter, day_start, local
-from runglass.reports.series import Series
+from runglass.reports.series import Series, Stack
 from runglass.reports.steps import Step, Unit, clipped
 from runglass.reports.usage import UsageRow
 from runglass.store import lookups
@@ -22,6 +22,8 @@ Measure = Literal["cost", "tokens"]
 DAY_MS = 86_400_000
 # As many as `theme.css` has tones.
 STACKS = 7
+# More weeks than this are labelled by month and year.
+WEEKS_BY_DAY = 40
 # The longest period, in days, that is drawn in each unit.
 UNITS: tuple[tuple[int, Unit], ...] = ((2, "hour"), (100, "day"), (730, "week"))
 
@@ -81,7 +83,10 @@ def slots(steps: Sequence[Step], unit: Unit, chosen: Filter, here: Address, path
         label, title = {
             "hour": (step.key[-5:], f"{day}, {step.key[-5:]}"),
             "day": (day, f"{first:%A}, {day} {first.year}"),
-            "week": (day, f"{day} to {last:%b} {last.day} {last.year}"),
+            "week": (
+                f"{first:%b %Y}" if len(steps) > WEEKS_BY_DAY else day,
+                f"{day} to {last:%b} {last.day} {last.year}",
+            ),
             "month": (f"{first:%b %Y}", f"{first:%B %Y}"),
         }[unit]
         link = here.to(path, since=first.date(), until=last.date(), **_views(here, path))
@@ -97,6 +102,11 @@ def tone(rank: int) -> str:
     return f"tone-{rank if rank < STACKS else 'rest'}"
 
 
+def _costs(stack: Stack) -> list[str]:
+    cells = zip(stack.cost_usd, stack.lower_bound, stack.unpriced, strict=True)
+    return [words.money(*cell) if any(cell) else "" for cell in cells]
+
+
 def chart(
     series: Series,
     places: list[bars.Slot],
@@ -108,7 +118,7 @@ def chart(
         bars.Layer(
             "Others" if stack.key is None else name(stack.key),
             tone(rank),
-            stack.cost_usd if measure == "cost" else stack.tokens,
+            *((stack.cost_usd, _costs(stack)) if measure == "cost" else (stack.tokens, ())),
         )
         for rank, stack in enumerate(series.stacks)
     ]
@@ -117,5 +127,6 @@ def chart(
     for index, slot in enumerate(places):
         if any(stack.lower_bound[index] for stack in series.stacks):
             unpriced = any(stack.unpriced[index] for stack in series.stacks)
-            places[index] = slot._replace(note="without what has no price" if unpriced else "at least")
+            total = words.money(sum(stack.cost_usd[index] for stack in series.stacks), True, unpriced)
+            places[index] = slot._replace(lower_bound=True, unpriced=unpriced, total=total)
     return bars.stacked(places, layers, words.money, labels.dollar_tick, before)

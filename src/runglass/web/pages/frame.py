@@ -8,10 +8,11 @@ from litestar.params import QueryParameter
 from runglass import clock, limits
 from runglass.live.words import agent_name
 from runglass.reports.choices import choices
-from runglass.reports.filters import Filter, local
+from runglass.reports.filters import Filter, local, parse_period, zone_named
+from runglass.store import lookups
 from runglass.web import labels
 from runglass.web.asked import ALL_TIME, UNNAMED, Asked
-from runglass.web.site import Visit
+from runglass.web.site import Members, Visit
 
 PageNumber = Annotated[int, QueryParameter(name="page", ge=1, le=limits.MAX_OFFSET)]
 USUAL_PERIOD = "30d"
@@ -38,6 +39,13 @@ class Paging(NamedTuple):
         return slice((self.number - 1) * limits.PAGE_ROWS, min(self.number * limits.PAGE_ROWS, self.total))
 
 
+def usual_period(visit: Visit, allowed: Members) -> str:
+    """For an address without dates. All time where the usual period would be empty."""
+    since, _ = parse_period(USUAL_PERIOD, None, zone_named(visit.config.timezone), clock.now())
+    _, last_at = lookups.extent(visit.db, allowed) or (0, 0)
+    return USUAL_PERIOD if last_at >= (since or 0) else ALL_TIME
+
+
 def name_of(visit: Visit, column: str, name: str) -> str:
     if column == "member":
         return visit.names.get(int(name), f"Member {name}") if name.isdecimal() else name
@@ -46,9 +54,7 @@ def name_of(visit: Visit, column: str, name: str) -> str:
     return labels.project(name) if column == "project" else agent_name(name) if column == "agent" else name
 
 
-def filter_bar(
-    visit: Visit, asked: Asked, chosen: Filter, usual: str, allowed: tuple[int, ...] | None
-) -> dict[str, Any]:
+def filter_bar(visit: Visit, asked: Asked, chosen: Filter, usual: str, allowed: Members) -> dict[str, Any]:
     known = choices(visit.db, allowed)
     members = [str(id) for id in visit.names if allowed is None or id in allowed]
     picked = asked.names | ({} if asked.member is None else {"member": str(asked.member)})

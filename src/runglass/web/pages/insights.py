@@ -7,7 +7,7 @@ from runglass.reports import insights, words
 from runglass.web import bars, present, trend
 from runglass.web.address import Address
 from runglass.web.asked import Filters
-from runglass.web.pages.frame import USUAL_PERIOD, filter_bar
+from runglass.web.pages.frame import filter_bar, usual_period
 from runglass.web.render import page
 from runglass.web.site import AnyRequest, visiting
 
@@ -24,8 +24,8 @@ def _waits_chart(waiting: insights.Waiting, slots: list[bars.Slot]) -> bars.Char
 @get("/insights", sync_to_thread=True)
 def show_insights(request: AnyRequest, asked: Filters) -> Response[str]:
     with visiting(request) as visit:
-        db, now = visit.db, clock.now()
-        chosen = trend.closed(db, asked.filter(visit, visit.sessions, USUAL_PERIOD), now)
+        db, now, usual = visit.db, clock.now(), usual_period(visit, visit.sessions)
+        chosen = trend.closed(db, asked.filter(visit, visit.sessions, usual), now)
         unit = trend.unit_for(db, chosen)
         waiting = insights.waiting(db, chosen, unit)
         read, changed = insights.files_by(db, chosen, ["reads", "edits"], limits.TOP_ROWS)
@@ -33,7 +33,7 @@ def show_insights(request: AnyRequest, asked: Filters) -> Response[str]:
             request,
             visit,
             "insights.html",
-            **filter_bar(visit, asked, chosen, USUAL_PERIOD, visit.sessions),
+            **filter_bar(visit, asked, chosen, usual, visit.sessions),
             tools=insights.tools(db, chosen, by_class=True),
             read=[row for row in read if row.reads],
             changed=[row for row in changed if row.edits],

@@ -5,14 +5,18 @@ from functools import partial
 from litestar import Response, get
 from msgspec import Struct
 
+from runglass import limits
 from runglass.live import words
 from runglass.live.model import Card
 from runglass.reports.filters import Filter, zone_named
 from runglass.reports.series import series
-from runglass.reports.steps import step_at
+from runglass.reports.sessions import sessions
+from runglass.reports.steps import Unit, step_at
 from runglass.reports.usage import totals
 from runglass.web import labels, present, trend
 from runglass.web.address import Address
+from runglass.web.asked import Asked
+from runglass.web.pages.frame import usual_period
 from runglass.web.render import page
 from runglass.web.site import AnyRequest, visiting
 
@@ -24,8 +28,17 @@ def now(request: AnyRequest) -> Response[str]:
         day = step_at(board.now, "day", zone)
         today = Filter(since=day.since, until=day.until, zone=zone, members=visit.sessions)
         hours = series(visit.db, today, "hour", "project", trend.STACKS)
-        slots = trend.slots(hours.steps, "hour", today, Address(request), "/usage")
         before = trend.period_before(today, board.now)
+        # Until something has happened today, the page looks back.
+        unit: Unit = "hour"
+        chosen, drawn = today, hours
+        if not hours.rows:
+            usual = Asked().filter(visit, visit.sessions, usual_period(visit, visit.sessions))
+            chosen = trend.closed(visit.db, usual, board.now)
+            unit = trend.unit_for(visit.db, chosen)
+            drawn = series(visit.db, chosen, unit, "project", trend.STACKS)
+        slots = trend.slots(drawn.steps, unit, chosen, Address(request), "/usage")
+        latest = partial(sessions, visit.db, Filter(members=visit.sessions), board.now)
         return page(
             request,
             visit,
@@ -33,10 +46,14 @@ def now(request: AnyRequest) -> Response[str]:
             now=board.now,
             board=board,
             live=words,
-            hours=hours,
+            today=hours.totals,
+            drawn=drawn,
+            unit=unit,
+            looks_back=not hours.rows,
+            latest=[] if board.ended else latest(limit=limits.LATEST_SESSIONS).sessions,
             tone=trend.tone,
             yesterday=totals(visit.db, before) if before else None,
-            chart=trend.chart(hours, slots, "cost", labels.project),
+            chart=trend.chart(drawn, slots, "cost", labels.project),
             when=partial(labels.moment, zone=zone, now=board.now),
         )
 

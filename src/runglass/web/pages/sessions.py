@@ -1,7 +1,7 @@
 """Sessions: the list, and one session's timeline."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, Literal
 
 from litestar import Response, get
@@ -13,7 +13,7 @@ from runglass.reports.sessions import Sort, sessions
 from runglass.web import labels
 from runglass.web.api import timeline_of
 from runglass.web.asked import ALL_TIME, Filters
-from runglass.web.lanes import Drawing
+from runglass.web.lanes import Drawing, is_failure
 from runglass.web.pages.frame import PageNumber, Paging, filter_bar
 from runglass.web.render import page
 from runglass.web.site import AnyRequest, visiting
@@ -60,12 +60,12 @@ def one_session(
     with visiting(request) as visit:
         timeline, zone, now = timeline_of(visit, session), asked.zone(visit), clock.now()
         when = partial(labels.moment, zone=zone, now=now)
-        drawing = Drawing(timeline, window, partial(when, seconds=True))
+        drawing = Drawing(timeline, window, cache(partial(when, seconds=True)))
         axis = drawing.axis
         tables: dict[str, Sequence[object]] = {
             "runs": [(n, run) for n, run in enumerate(timeline.runs, 1) if axis.shows(run.at, run.until)],
             "calls": [call for _, call in drawing.calls],
-            "failures": [call for _, call in drawing.calls if call.failed],
+            "failures": [call for _, call in drawing.calls if is_failure(call)],
         }
         paging = Paging.at(number, len(tables[show]))
         ticks, earlier, short = [], now, axis.end - axis.start < 600_000
@@ -83,6 +83,9 @@ def one_session(
             zoom=[[round(x, 4), at] for x, at in zip(axis.places, axis.times, strict=True)],
             window=window,
             when=when,
+            # Rows leave out the day that the heading gives.
+            time=partial(labels.moment, zone=zone, now=labels.instant(timeline.session.started_at)),
+            is_failure=is_failure,
             show=show,
             tables=tables,
             paging=paging,

@@ -12,7 +12,7 @@ from runglass.reports.usage import totals
 from runglass.web import present, trend
 from runglass.web.address import Address
 from runglass.web.asked import UNNAMED, Filters
-from runglass.web.pages.frame import USUAL_PERIOD, filter_bar, name_of
+from runglass.web.pages.frame import filter_bar, name_of, usual_period
 from runglass.web.render import page
 from runglass.web.site import AnyRequest, visiting
 
@@ -25,8 +25,8 @@ def usage(
     measure: FromQuery[trend.Measure] = "cost",
 ) -> Response[str]:
     with visiting(request) as visit:
-        db, now = visit.db, clock.now()
-        chosen = trend.closed(db, asked.filter(visit, visit.totals, USUAL_PERIOD), now)
+        db, now, usual = visit.db, clock.now(), usual_period(visit, visit.totals)
+        chosen = trend.closed(db, asked.filter(visit, visit.totals, usual), now)
         unit = trend.unit_for(db, chosen)
         found = series(db, chosen, unit, by, trend.STACKS)
         before = trend.period_before(chosen, now)
@@ -36,7 +36,7 @@ def usage(
             request,
             visit,
             "usage.html",
-            **filter_bar(visit, asked, chosen, USUAL_PERIOD, visit.totals),
+            **filter_bar(visit, asked, chosen, usual, visit.totals),
             by=by,
             measure=measure,
             unit=unit,
@@ -49,6 +49,6 @@ def usage(
             chart=trend.chart(
                 found, slots, measure, name, trend.steps_before(db, chosen, found.steps, measure)
             ),
-            why=present.why_of(visit, chosen, asked.filter(visit, visit.sessions, USUAL_PERIOD)),
+            why=present.why_of(visit, chosen, asked.filter(visit, visit.sessions, usual)),
             subscribers=SUBSCRIBERS,
         )

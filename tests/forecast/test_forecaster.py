@@ -192,6 +192,12 @@ def test_waiting_and_sleep_are_no_part_of_a_run():
     assert paused.ending.duration_s == 60
 
 
+def test_a_silence_that_made_a_run_unknown_is_no_part_of_it_and_teaches_no_length():
+    returned = trace(run(0, 5030, [call(9, 10), call(5010, 5011)]))
+    assert [step.t for step in returned.steps] == [9, 10, 10, 11]
+    assert (returned.ending.duration_s, returned.ending.telling) == (30, False)
+
+
 def test_a_long_silence_teaches_nothing_unless_hooks_show_that_it_was_work():
     live = run(0, 3000, [suite(10, 2990)])
     imported = live.__replace__(
@@ -208,7 +214,8 @@ def test_the_ranges_come_to_hold_for_a_user_unlike_those_of_the_prior(centre, sp
         seconds = 2 + chance.lognormvariate(centre, spread)
         low, lower, _, upper, high = forecast(forecaster, run(number))
         held.append((lower <= seconds <= upper, low <= seconds <= high))
-        forecaster.learn(trace(run(number, seconds)))
+        signs_of_life = [call(t, t + 1) for t in range(800, int(seconds), 800)]
+        forecaster.learn(trace(run(number, seconds, signs_of_life)))
     half, most = map(fmean, zip(*held[100:], strict=True))
     assert 0.42 < half < 0.58 and 0.73 < most < 0.87
 

@@ -25,17 +25,30 @@ def row(user, number, seconds, category="fix"):
     steps = [{"t": seconds, "kind": "response", "output_tokens": 9}]
     for t in range(3, int(seconds) - 2, 20):
         tool = {"tool": "Bash", "command_class": "test"}
-        steps[-1:-1] = [{"t": t, "kind": "tool_start", **tool}, {"t": t + 2, "kind": "tool_end", "ok": True, **tool}]
+        steps[-1:-1] = [
+            {"t": t, "kind": "tool_start", **tool},
+            {"t": t + 2, "kind": "tool_end", "ok": True, **tool},
+        ]
     return {
-        **{"user": user, "project": "p", "session": f"s{number}", "start": iso(START + number * HOUR)},
-        **{"duration_s": seconds, "outcome": "finished", "context_tokens": None, "steps": steps},
+        "user": user,
+        "project": "p",
+        "session": f"s{number}",
+        "start": iso(START + number * HOUR),
+        "duration_s": seconds,
+        "outcome": "finished",
+        "context_tokens": None,
+        "steps": steps,
         "prompt": {"chars": 50 + number, "words": 9, "lines": 1, "category": category},
     }
 
 
 def replayed(rows):
-    Path("runs.jsonl.gz").write_bytes(gzip.compress("\r\n\r\n".join(map(json.dumps, rows)).encode("utf-8-sig")))
-    subprocess.run([sys.executable, ROOT / "benchmarks" / "forecast.py", "runs.jsonl.gz", "out.jsonl"], check=True)
+    Path("runs.jsonl.gz").write_bytes(
+        gzip.compress("\r\n\r\n".join(map(json.dumps, rows)).encode("utf-8-sig"))
+    )
+    subprocess.run(
+        [sys.executable, ROOT / "benchmarks" / "forecast.py", "runs.jsonl.gz", "out.jsonl"], check=True
+    )
     lines = map(json.loads, Path("out.jsonl").read_text().splitlines())
     return {(line["run"], line["elapsed_s"]): line["quantiles"] for line in lines}
 
@@ -43,7 +56,9 @@ def replayed(rows):
 def test_the_benchmark_forecasts_every_checkpoint_and_each_user_starts_with_no_history():
     rows = [*(row("slow", number, 500) for number in range(10)), row("slow", 10, 40), row("new", 10, 40)]
     found, alone = replayed(rows), replayed(rows[-1:])
-    assert found.keys() == {(n, at) for n, each in enumerate(rows) for at in CHECKPOINTS if at < each["duration_s"]}
+    assert found.keys() == {
+        (n, at) for n, each in enumerate(rows) for at in CHECKPOINTS if at < each["duration_s"]
+    }
     assert found[11, 15] == alone[0, 15]
     assert found[10, 0][2] > 2 * found[11, 0][2]
 
@@ -76,7 +91,9 @@ def test_the_score_is_the_pinball_loss_on_log_seconds():
     found = score([(9, [1, 3, 9, 19, 39]), (99, [1, 3, 9, 19, 39])])
     first = 0.1 * (log1p(9) - log1p(1)) + 0.25 * (log1p(9) - log1p(3))
     first += 0.25 * (log1p(19) - log1p(9)) + 0.1 * (log1p(39) - log1p(9))
-    second = sum(q * (log1p(99) - log1p(s)) for q, s in ((0.1, 1), (0.25, 3), (0.5, 9), (0.75, 19), (0.9, 39)))
+    second = sum(
+        q * (log1p(99) - log1p(s)) for q, s in ((0.1, 1), (0.25, 3), (0.5, 9), (0.75, 19), (0.9, 39))
+    )
     assert found.loss == pytest.approx((first + second) / 10)
     assert (found.coverage_50, found.coverage_80) == (0.5, 0.5)
     assert (found.width_50, found.width_80, found.error_factor) == pytest.approx((5, 20, 10**0.5))

@@ -47,11 +47,11 @@ class Trace(NamedTuple):
 
 
 class ActiveClock:
-    """Gives the seconds for which a run had been active by some time: not waiting, and not asleep."""
+    """Gives the seconds for which a run had been active by some time: not waiting, asleep or silent."""
 
     def __init__(self, facts: RunFacts) -> None:
         pauses = [(w.started_at, inf if w.ended_at is None else w.ended_at) for w in facts.run.waits]
-        pauses += [(e.at, e.at + (e.count or 0)) for e in facts.events if e.kind == "slept"]
+        pauses += facts.run.pauses
         # Each stretch of activity: its start, its end, and the active milliseconds before it.
         self._stretches: list[tuple[float, float, float]] = []
         since, active = float(facts.run.started_at), 0.0
@@ -102,6 +102,8 @@ def _ending(facts: RunFacts, clock: ActiveClock) -> Ending:
     at = run.last_at if run.ended_at is None else run.ended_at
     duration_s = clock(at)
     telling = run.state in ("finished", "cancelled") and duration_s >= limits.MIN_LEARNT_RUN_S
+    if run.pauses:  # Nothing says how much of a pause the task needed.
+        telling = False
     if telling and not run.hook and duration_s > limits.SILENCE_S:
         signs = [run.started_at, at, *(request.at for request in facts.requests)]
         signs += [moment for call in facts.tools for moment in (call.at, call.ended_at or call.at)]

@@ -61,7 +61,8 @@ class Forecasts:
 
     def _follow(self, stored: Stored, run: Run) -> _Followed | None:
         key, forecaster = f"{stored.id} {run.id}", self._forecaster(stored.member)
-        seen = run.started_at, run.last_at, run.tool_calls, run.step, run.plan_done, run.waits, run.prompt
+        clock = run.started_at, run.last_at, run.waits, run.pauses
+        seen = clock, run.tool_calls, run.step, run.plan_done, run.prompt
         known = self._followed.get(key)
         follower = known.follower if known and known.follower.forecaster is forecaster else None
         if known and follower and known.seen == seen:

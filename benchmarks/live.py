@@ -3,11 +3,11 @@
 Twenty sessions each make a tool call every two seconds: they append its lines to their transcripts and run
 the hook command that `setup` writes, before and after it. A viewer follows the collector's event stream and
 asks `/api/v1/now` after each message. A delay is the time from starting a call's first hook until an answer
-counts that call. It is measured in short runs, late in long runs, and beside a year of heavy use.
+counts that call. It is measured in short runs, late in long runs, and with a large store.
 
-The idle collector is one that has served all that: its processor time over a minute, and its resident
-memory. `statusline` is the installed command with twenty open runs, in turns with `python -c pass` of the
-same environment.
+The idle collector is that of the large store, once its runs have stopped: its processor time over a minute,
+and its resident memory. `statusline` runs with twenty open runs, as the command and as Claude Code starts
+it, in turns with `python -c pass` of the same environment.
 """
 
 import heapq
@@ -25,7 +25,7 @@ from pathlib import Path
 
 import httpx
 import psutil
-from harness import RUNGLASS, figure, p95, parser, scratch_home, timed
+from harness import RUNGLASS, figure, p95, parser, scratch_home
 from heavy import fill
 
 from runglass import clock, limits
@@ -133,7 +133,7 @@ def work(agents: list[Agent], seconds: float) -> None:
         hook.stdin.write(payload)
         hook.stdin.close()
         hooks.append(hook)
-        if starts or at < seconds:
+        if at < seconds:
             heapq.heappush(due, (at + chance.uniform(0.25, 0.75) * CALL_EVERY_S, n, not starts))
     for hook in hooks:
         hook.wait()
@@ -168,30 +168,61 @@ def busy(home: Home, name: str, lengths: list[int], seconds: float) -> list[Agen
     return agents
 
 
-def statusline(repeat: int) -> None:
-    pairs = [(timed([RUNGLASS, "statusline"]), timed([sys.executable, "-c", "pass"])) for _ in range(repeat)]
-    ours, bare = (statistics.median(times) * 1000 for times in zip(*pairs, strict=True))
-    figure("statusline", ours, "ms", "bare interpreter", bare)
+def statusline(agent: Agent, repeat: int) -> None:
+    ways = {
+        "statusline": [RUNGLASS, "statusline"],
+        "statusline in Claude Code": [launcher.SHELL, launcher.folder() / "statusline"],
+        "bare": [sys.executable, "-c", "pass"],
+    }
+    reading = {"five_hour": {"used_percentage": 20, "resets_at": time.time() + 3600}}
+    given = json.dumps({"session_id": agent.id, "rate_limits": reading}).encode()
+    times: dict[str, list[float]] = {name: [] for name in ways}
+    for name, command in [*ways.items()] * repeat:
+        start = time.perf_counter()
+        subprocess.run(command, input=given * ("Claude" in name), check=True, stdout=subprocess.DEVNULL)
+        times[name].append((time.perf_counter() - start) * 1000)
+    bare = statistics.median(times.pop("bare"))
+    for name, each in times.items():
+        figure(name, statistics.median(each), "ms", "bare interpreter", bare)
 
 
-def idle(home: Home, name: str, seconds: float) -> None:
+def killed(home: Home, repeat: int) -> None:
+    viewer, times = Viewer(home, control.start(home).port, []), []
+    for n in range(repeat):
+        agent = Agent(home)
+        with subprocess.Popen(["sleep", "600"]) as client:
+            subprocess.run(
+                [RUNGLASS, "emit", "--source", "claude_code"],
+                input=json.dumps(agent.payload("UserPromptSubmit", prompt="Go")).encode(),
+                env=os.environ | {"CLAUDE_PID": str(client.pid)},
+            )
+            until(lambda id=agent.id: id in viewer.calls())
+            time.sleep((limits.EAGER_FOR_S + n / repeat) * (n > 0))  # At different moments of a slow tick.
+            client.kill()
+            start = time.perf_counter()
+            until(lambda id=agent.id: id not in viewer.calls())
+            times.append(time.perf_counter() - start)
+    figure("a killed client is noticed, at worst", max(times), "s", "target", 3)
+
+
+def idle(home: Home, agents: list[Agent], seconds: float) -> None:
     collector = psutil.Process(control.start(home).pid)
-    time.sleep(limits.EAGER_FOR_S + 1)
+    for agent in agents:
+        agent.spool(agent.payload("Stop"), clock.now())
+    time.sleep(min(seconds, limits.LIVELY_S + 1))
     collector.cpu_percent()
     time.sleep(seconds)
-    figure(f"{name}, share of a core", collector.cpu_percent(), "%", "target", 0.5)
-    figure(f"{name}, memory", collector.memory_info().rss / 1e6, "MB", "target", 100)
+    figure("idle collector, share of a core", collector.cpu_percent(), "%", "target", 0.5)
+    figure("idle collector, memory", collector.memory_info().rss / 1e6, "MB", "target", 100)
 
 
 def main() -> None:
     quick = parser(__doc__).parse_args().quick
-    seconds, long, longest, requests = (1, 30, 100, 2_000) if quick else (20, 200, 2_000, 500_000)
+    seconds, long, longest, requests = (0, 10, 100, 2_000) if quick else (20, 200, 2_000, 500_000)
     with scratch_home() as home:
         agents = busy(home, "short runs", [0] * SESSIONS, seconds)
-        statusline(5 if quick else 100)
-        for agent in agents:
-            agent.spool(agent.payload("Stop"), clock.now())
-        idle(home, "idle collector", 1 if quick else 60)
+        statusline(agents[0], 5 if quick else 100)
+        killed(home, 1 if quick else 4)
     with scratch_home() as home:
         busy(home, f"all runs past {long} calls", [long] * SESSIONS, seconds)
     with scratch_home() as home:
@@ -199,7 +230,8 @@ def main() -> None:
     with scratch_home() as home:
         with closing(open_sqlite(home.store)) as db:
             fill(db, requests)
-        busy(home, f"{requests:,} stored requests", [0] * SESSIONS, seconds)
+        agents = busy(home, f"{requests:,} stored requests", [0] * SESSIONS, seconds)
+        idle(home, agents, 1 if quick else 60)
 
 
 if __name__ == "__main__":

@@ -16,8 +16,8 @@ def collector_with(home):
     started = []
 
     def start(lines):
-        script = f"from runglass import limits, version\n{lines}\nfrom runglass.daemon.__main__ import main\nmain()"
-        started.append(subprocess.Popen([sys.executable, "-c", script, "runglass.daemon"]))
+        script = f"from runglass import limits, version\n{lines}\nfrom runglass.daemon.__main__ import main"
+        started.append(subprocess.Popen([sys.executable, "-c", f"{script}\nmain()", "runglass.daemon"]))
         until(lambda: control.running(home) or started[-1].poll() is not None)
         return started[-1]
 

@@ -26,7 +26,12 @@ def test_status_follows_a_run_without_a_collector(cli, claude_says, agent_proces
     claude_says("UserPromptSubmit", prompt="Fix the login bug", pid=agent_process.pid)
     claude_says("PreToolUse", **TESTS)
     [run] = json.loads(cli("status", "--json").stdout)["runs"]
-    assert (run["state"], run["category"], run["activity"], run["terminal"]) == ("running", "fix", "testing", "tmux %7")
+    assert (run["state"], run["category"], run["activity"], run["terminal"]) == (
+        "running",
+        "fix",
+        "testing",
+        "tmux %7",
+    )
     assert 0 < run["forecast"]["p10"] < run["forecast"]["p90"]
     claude_says("PermissionRequest", **TESTS, pid=agent_process.pid)
     shown = cli("status").stdout
@@ -68,11 +73,16 @@ def test_wait_for_several_runs_reports_the_worst_and_shows_progress_on_a_termina
     for session in ("one", "two"):
         claude_says("UserPromptSubmit", prompt="Go", session_id=session)
     screen, terminal = pty.openpty()
-    with subprocess.Popen([sys.executable, "-m", "runglass", "wait"], stdout=subprocess.PIPE, stderr=terminal) as it:
+    with subprocess.Popen(
+        [sys.executable, "-m", "runglass", "wait"], stdout=subprocess.PIPE, stderr=terminal
+    ) as it:
         until(lambda: b"running   shop: thinking" in os.read(screen, 4096))
         claude_says("StopFailure", session_id="one")
         claude_says("Stop", session_id="two")
-        assert [line.split()[0] for line in it.communicate(timeout=120)[0].splitlines()] == [b"failed", b"finished"]
+        assert [line.split()[0] for line in it.communicate(timeout=120)[0].splitlines()] == [
+            b"failed",
+            b"finished",
+        ]
     assert it.returncode == 1
     os.close(screen)
     os.close(terminal)

@@ -28,7 +28,12 @@ def test_a_killed_client_cancels_its_run_at_the_next_tick(desk, agent_process):
     assert desk.run(50, story).state == "running"
     kill(agent_process)
     run = desk.run(51)
-    assert (run.state, run.sign, run.ended_at, desk.changed) == ("cancelled", "process_gone", desk.at(2), True)
+    assert (run.state, run.sign, run.ended_at, desk.changed) == (
+        "cancelled",
+        "process_gone",
+        desk.at(2),
+        True,
+    )
 
 
 def test_another_process_with_the_same_pid_is_not_the_client(desk, agent_process):
@@ -145,6 +150,16 @@ def test_a_recorded_session_goes_through_its_true_states_with_its_status_file(de
         shown = desk.tick(tenth / 10)
         state = [card.run.state for card in (shown.cards + shown.ended)[:1]]
         states += state if state != states[-1:] else []
-    assert states == "waiting running finished waiting cancelled running finished running finished".split()
+    assert states == [
+        "waiting",
+        "running",
+        "finished",
+        "waiting",
+        "cancelled",
+        "running",
+        "finished",
+        "running",
+        "finished",
+    ]
     approved = shown.ended[-1].run
     assert (round(approved.waiting_ms / 1000), round(approved.active_ms / 1000)) == (8, 6)

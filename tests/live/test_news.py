@@ -3,7 +3,7 @@
 import pytest
 
 from runglass.facts.model import PlanLimit
-from runglass.live import news
+from runglass.live import news, snapshot
 from runglass.store import plan_limits
 from runglass.store.database import LOCAL
 from tests.support.desk import REPORTER
@@ -131,7 +131,9 @@ def test_a_command_far_slower_than_this_users_usual_is_stuck(desk):
     story = desk.story()
     for n in range(6):
         t = n * 100
-        story.prompt(t, f"p{n}").tool(t + 1, t + 11, command="make", command_class="build").stop(t + 12, f"p{n}")
+        story.prompt(t, f"p{n}").tool(t + 1, t + 11, command="make", command_class="build").stop(
+            t + 12, f"p{n}"
+        )
     story.prompt(1000, "now").tool(1001, command="make", command_class="build")
     assert desk.run(1030, story).stuck is None
     desk.events()
@@ -181,7 +183,9 @@ def test_a_runs_budget_is_told_for_each_run(desk):
 def test_each_threshold_of_a_plan_limit_is_told_once_a_window(desk):
     told = []
     for second, used, resets in [(1, 50, 900), (2, 81, 900), (3, 85, 903), (4, 100, 900), (999, 90, 18_900)]:
-        plan_limits.save(desk.db, LOCAL, [PlanLimit("claude_code", desk.at(second), 300, used, desk.at(resets))])
+        plan_limits.save(
+            desk.db, LOCAL, [PlanLimit("claude_code", desk.at(second), 300, used, desk.at(resets))]
+        )
         desk.tick(second)
         told += [(e["hook_event_name"], e["used_percent"], e["agent"]) for e in desk.events()]
     assert told == [
@@ -189,3 +193,10 @@ def test_each_threshold_of_a_plan_limit_is_told_once_a_window(desk):
         ("limit.reached", 100, "claude_code"),
         ("limit.warning", 90, "claude_code"),
     ]
+
+
+def test_an_end_is_told_though_the_clock_has_been_set_back_since(desk):
+    desk.tick(1, desk.story().prompt(0, "a").stop(0.9, "a").event(0.9, "session_end"))
+    desk.tick(-7200)
+    assert desk.news() == ["run.started", "run.finished", "session.ended"]
+    assert snapshot.load(desk.home.data, snapshot.SNAPSHOT)["at"] == desk.at(-7200)

@@ -15,7 +15,9 @@ from tests.support.recorded import RECORDINGS
 
 def status_input(session="session-1", api_ms=548, **rate_limits):
     """What the client was recorded to send, with `rate_limits` as documented for subscribers."""
-    sent = json.loads((RECORDINGS / "interactive-plain/statusline.jsonl").read_text().splitlines()[-1])["payload"]
+    sent = json.loads((RECORDINGS / "interactive-plain/statusline.jsonl").read_text().splitlines()[-1])[
+        "payload"
+    ]
     sent["cost"]["total_api_duration_ms"] = api_ms
     return json.dumps(sent | {"session_id": session} | ({"rate_limits": rate_limits} if rate_limits else {}))
 
@@ -46,7 +48,9 @@ def test_a_projects_name_is_no_command_for_tmux_or_a_shell(cli, claude_says):
 
 def test_a_fresh_snapshot_is_read_without_the_heavy_imports(home):
     now = time.time() * 1000
-    snapshot.save(home.data, snapshot.SNAPSHOT, {"at": now, "until": now + 1e6, "lines": {"": "from the snapshot"}})
+    snapshot.save(
+        home.data, snapshot.SNAPSHOT, {"at": now, "until": now + 1e6, "lines": {"": "from the snapshot"}}
+    )
     command = [sys.executable, "-X", "importtime", "-m", "runglass", "statusline"]
     done = subprocess.run(command, input=status_input(), capture_output=True, text=True)
     after_start = done.stderr.partition(" runglass\n")[2]
@@ -76,7 +80,10 @@ def test_official_limits_are_kept_with_the_time_of_the_response_that_brought_the
     windows = {"five_hour": window(23.5, 2), "seven_day": window(41, 50)}
     assert cli("statusline", input=status_input(**windows)).stdout.endswith("| 5h 24% · 7d 41%\n")
     first = limits_of(cli)
-    assert [(limit["window_minutes"], limit["used_percent"]) for limit in first] == [(300, 23.5), (10_080, 41)]
+    assert [(limit["window_minutes"], limit["used_percent"]) for limit in first] == [
+        (300, 23.5),
+        (10_080, 41),
+    ]
     cli("statusline", input=status_input(**windows))
     assert limits_of(cli)[0]["read_at"] == first[0]["read_at"]
     cli("statusline", input=status_input(api_ms=900, **windows))
@@ -98,7 +105,8 @@ def test_nothing_is_kept_while_paused(cli):
 
 
 @pytest.mark.parametrize(
-    "variables", [{}, {"XDG_DATA_HOME": "/srv/data"}, {"XDG_DATA_HOME": " "}, {"RUNGLASS_HOME": "~/elsewhere"}]
+    "variables",
+    [{}, {"XDG_DATA_HOME": "/srv/data"}, {"XDG_DATA_HOME": " "}, {"RUNGLASS_HOME": "~/elsewhere"}],
 )
 def test_the_line_looks_where_every_command_does(monkeypatch, variables):
     monkeypatch.delenv("RUNGLASS_HOME")

@@ -91,10 +91,10 @@ def headline(card: Card, now: int) -> str:
 
 
 def row(card: Card, now: int) -> list[str]:
-    run = card.run
+    run, left = card.run, card.forecast.range_text if card.forecast else ""
     return [
         *(run.id[:8], state(card), words.project_name(card.project), words.task(card), now_doing(card)),
-        *(words.plan(run), elapsed(card, now), words.remaining(card), words.cost(card), context(card)),
+        *(words.plan(run), elapsed(card, now), left, words.cost(card), context(card)),
         *(words.agent_name(run.agent), card.terminal or ""),
     ]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from runglass.runs.model import OPEN, Run, State, Stuck
-from runglass.runs.present import settles_at
+from runglass.runs.present import settles_at, settling
 from runglass.runs.stuck import WORDS
 
 
@@ -47,6 +47,6 @@ def changes(run: Run, told: Told, now: int) -> list[Change]:
     if run.state == "running" and run.stuck and run.stuck not in told.stuck:
         told.stuck.append(run.stuck)
         tell("stuck", now, "running", WORDS[run.stuck])
-    if run.state not in OPEN and told.state != run.state and now >= settles_at(run):
+    if run.state not in OPEN and told.state != run.state and not settling(settles_at(run), now):
         tell(run.state, max(run.signed_at or 0, run.last_at), run.state)
     return news

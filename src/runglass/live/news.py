@@ -23,7 +23,7 @@ from runglass.reporters.notices import publish
 from runglass.reports.amounts import Tally, tallies
 from runglass.reports.runs import presented, run_row
 from runglass.runs.model import OPEN
-from runglass.runs.present import settles_at
+from runglass.runs.present import settles_at, settling
 from runglass.store import announced, sessions
 from runglass.store.announced import Pending
 from runglass.store.database import LOCAL, Database
@@ -50,8 +50,8 @@ def unannounced(db: Database, config: Config) -> bool:
     if not config.reporters:
         return False
     place = announced.get(db, _PLACE, _Place) or _Place()
-    settling = any(state is Pending.SETTLING for _, _, state in announced.pending(db))
-    return settling or announced.facts_head(db, place.seq) > place.seq
+    unsettled = any(state is Pending.SETTLING for _, _, state in announced.pending(db))
+    return unsettled or announced.facts_head(db, place.seq) > place.seq
 
 
 def announce(db: Database, home: Home, config: Config, board: Board, now: int) -> int | None:
@@ -72,6 +72,7 @@ class _Round:
     def __init__(self, db: Database, home: Home, config: Config, board: Board, now: int) -> None:
         self.db, self.home, self.config, self.board, self.now = db, home, config, board, now
         self.place = announced.get(db, _PLACE, _Place) or _Place()
+        self.place.since = min(self.place.since, now)  # The clock can be set back.
         self.since = max(self.place.since, now - limits.WATCHED_MS)
         self.recent = max(self.since, now - limits.SILENT_MS)  # Spending and limits are news from here on.
         self.due: list[int] = []
@@ -167,7 +168,7 @@ class _Round:
         end = announced.get(self.db, key, _SessionEnd)
         if end is None or (key, stored.id, Pending.SETTLING) not in announced.pending(self.db):
             return key
-        if self.now < end.at + limits.SETTLE_MS:
+        if settling(end.at + limits.SETTLE_MS, self.now):
             self.due.append(end.at + limits.SETTLE_MS)
             return key
         total = Tally(tallies(self.db, Selection(session=stored.id)).values()).fields()

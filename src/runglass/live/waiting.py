@@ -4,7 +4,7 @@ from runglass import limits
 from runglass.errors import UserError
 from runglass.reports.runs import presented
 from runglass.runs.model import OPEN, State
-from runglass.runs.present import settles_at
+from runglass.runs.present import settles_at, settling
 from runglass.store import sessions
 from runglass.store.database import LOCAL, Database
 from runglass.store.recent import runs_named
@@ -46,7 +46,7 @@ def followed(db: Database, before: StoredRun, now: int) -> StoredRun:
 
 def exit_code(runs: list[StoredRun], now: int) -> int | None:
     """That of the worst outcome, or None while a run is open or its end may yet be corrected."""
-    if any(each.run.state in OPEN or now < settles_at(each.run) for each in runs):
+    if any(each.run.state in OPEN or settling(settles_at(each.run), now) for each in runs):
         return None
     states = {each.run.state for each in runs}
     return next((code for state, code in _EXIT_CODES.items() if state in states), NOTHING_RUNNING)

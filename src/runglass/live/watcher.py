@@ -41,7 +41,7 @@ class Watcher:
         self._board: Board | None = None
         self._shown: object = None
         self._lines: dict[str, str] = {}
-        self._renew_at = 0
+        self._fresh = range(0)  # The times for which the snapshot need not be renewed.
 
     def tick(self, config: Config, now: int, changed: set[int]) -> bool:
         """Returns whether anything on the board has changed, but for the times that count on."""
@@ -79,11 +79,11 @@ class Watcher:
 
     def _show(self, shown: Board) -> bool:
         text = lines(shown)
-        if text != self._lines or shown.now >= self._renew_at:
+        if text != self._lines or shown.now not in self._fresh:
             life = limits.SNAPSHOT_MS if shown.cards else limits.IDLE_SNAPSHOT_MS
             content = {"at": shown.now, "until": shown.now + life, "lines": text}
             snapshot.save(self.home.data, snapshot.SNAPSHOT, content)
-            self._renew_at = shown.now + life // 2
+            self._fresh = range(shown.now, shown.now + life // 2)
         was, self._lines = self._shown, text
         self._shown = (
             text,

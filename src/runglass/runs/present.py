@@ -32,3 +32,8 @@ def present(run: Run, now: int) -> Run:
 def settles_at(run: Run) -> int:
     """When an ended run's outcome and cost can be passed on: by then the slower witness has spoken."""
     return (run.signed_at or run.last_at) + (limits.SETTLE_HOOKED_MS if run.settled else limits.SETTLE_MS)
+
+
+def settling(due_at: int, now: int) -> bool:
+    """What is due further ahead than any such wait was dated before the clock was set back."""
+    return now < due_at <= now + limits.SETTLE_MS + limits.END_SKEW_MS

@@ -162,6 +162,8 @@ def busy(home: Home, name: str, lengths: list[int], seconds: float) -> list[Agen
     used = collector.cpu_percent()
     until(lambda: not any(agent.unseen for agent in agents))
     viewer.done = True
+    agents[0].spool(agents[0].step(clock.now(), True), clock.now())  # The viewer leaves at its next message.
+    viewer.join()
     figure(f"hook to live view, {name}, p95", p95(viewer.delays), "ms", "target", 100)
     figure("  median", statistics.median(viewer.delays), "ms")
     figure("  the collector's share of a core", used, "%")

@@ -77,6 +77,15 @@ def test_a_port_that_is_taken_gives_way_to_another_and_the_log_says_so(home):
     assert f"Port {wanted} is taken" in home.log.read_text()
 
 
+def test_answers_are_sent_without_waiting_for_an_acknowledgement(home):
+    with (
+        control.listen(home, load_config(home)) as listener,
+        socket.create_connection(listener.getsockname()),
+    ):
+        with listener.accept()[0] as accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
 def test_it_leaves_when_nothing_needs_it(home, collector_with):
     assert collector_with(SOON_IDLE).wait(60) == 0
     assert control.running(home) is None

@@ -100,3 +100,13 @@ def test_a_queued_message_gets_its_start_and_its_shape_from_the_transcript(play)
     _, answered, queued = recording.runs()
     assert queued.prompt.chars == len("One more thing")
     assert answered.ended_at - limits.END_SKEW_MS <= queued.started_at < queued.ended_at
+
+
+def test_a_tool_failure_that_is_flagged_as_an_interrupt_cancels_the_run_at_once(play):
+    """No recording has the flag, so the event is written as the vendor's types describe it."""
+    recording = play("interactive-kill9")
+    *_, started = recording.live(transcripts=False)
+    failure = {"hook_event_name": "PostToolUseFailure", "error": "Interrupted", "is_interrupt": True}
+    recording.send(started | failure, recording.now + 5_000)
+    [run] = recording.runs()
+    assert (run.state, run.sign, run.tool_failures) == ("cancelled", "interrupt", 0)

@@ -72,15 +72,16 @@ class Playback:
                 elif "/subagents/" in file and not self._ends_later(file, at):
                     self.write(file, _written_by(lines, at))
             if payload["hook_event_name"] not in without:
-                self._send(payload | {"transcript_path": str(self.folder / own)}, at)
-                yield payload
+                sent = payload | {"transcript_path": str(self.folder / own)}
+                self.send(sent, at)
+                yield sent
 
     def _ends_later(self, file, at):
         """A subagent's last lines are dated before they are written, so its own hook says when they were."""
         soon = [payload for time, payload in self.hooks if at <= time < at + 200]
         return any(payload.get("agent_transcript_path", "").endswith(file) for payload in soon)
 
-    def _send(self, payload, at):
+    def send(self, payload, at):
         if record := record_of("claude_code", payload, at, _CHOICES, str(self.home.data)):
             record["client"] = {"unattended": self.name.startswith("headless")}
             spool.append(self.home.spool, record)

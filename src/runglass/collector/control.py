@@ -40,6 +40,8 @@ def listen(home: Home, config: Config) -> socket.socket:
         listener = socket.create_server(("127.0.0.1", limits.DEFAULT_PORT if wanted is None else wanted))
     except OSError:
         listener = socket.create_server(("127.0.0.1", 0))
+    # asyncio sets this only on sockets of its own making. Without it each answer waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     write_atomically(home.data / PORT, b"%d" % listener.getsockname()[1])
     return listener
 

@@ -47,6 +47,7 @@ def test_a_bad_line_costs_only_itself_and_is_counted(home, monkeypatch, kind):
         lambda text: b"\xef\xbb\xbf" + text,
         lambda text: text.replace(b"\n", b"\r\n\r\n"),
         lambda text: text.rstrip(),
+        lambda text: text.replace(b": 100,", b': "100",').replace(b": 200,", b": 200.0,"),
         lambda text: text.replace(b"Done.", b"half \\ud83d"),
         lambda text: text.replace(b"Fix it", b"half \\ud83d"),
         lambda text: text.replace(b"Fix it", "a\u2028b".encode()),

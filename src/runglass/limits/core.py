@@ -51,8 +51,6 @@ EAGER_TICK_S = 0.1
 EAGER_FOR_S = 2.0
 # A transcript is followed for this long after a hook has named it. Then only the search below finds changes.
 FOLLOW_S = 10 * 60
-# How long after a hook's write the collector wakes, at most twice this. Shorter costs idle processor time.
-SPOOL_STEP_MS = 15
 # With nothing open, the board is still renewed this often: days end and limits reset.
 IDLE_TICK_S = 15.0
 # How long a command waits for the collector to start or to stop.

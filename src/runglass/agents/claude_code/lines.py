@@ -138,5 +138,5 @@ class Line(Part, rename="camel"):
     start_time: float | str | None = None
 
 
-LINES = msgspec.json.Decoder(Line)
+LINES = msgspec.json.Decoder(Line, strict=False)  # A gateway may write a count as 7.0 or "7".
 CONTENT: "msgspec.json.Decoder[str | list[Block | str]]" = msgspec.json.Decoder(str | list[Block | str])

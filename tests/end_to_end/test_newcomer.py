@@ -40,9 +40,11 @@ def test_history_shows_at_once_and_a_new_session_appears_live(claude_rig, cli, h
 
     expect(page.locator(".heading")).to_contain_text("Finished")
     expect(page.locator(".heading")).to_contain_text(result["session_id"])
-    expect(page.locator("#total-tokens")).to_have_text(words.tokens(sum(rig.model.billed().values()) - history))
+    expect(page.locator("#total-tokens")).to_have_text(
+        words.tokens(sum(rig.model.billed().values()) - history)
+    )
     expect(page.locator("#total-cost")).to_have_text(words.money(result["total_cost_usd"]))
     expect(page.get_by_role("region", name="Files, most changed first")).to_contain_text("app.py")
     page.get_by_role("link", name="Tool calls 3").click()
-    expect(page.locator("#steps tbody th")).to_have_text(["Bash", "Edit", "Read"])
+    expect(page.locator("#steps tbody th")).to_have_text(["Read", "Edit", "Bash"])
     assert holding("canary", home.data) == []

@@ -1,11 +1,14 @@
 """The pinned Claude Code client, with the hooks that `setup` installs, against the mock API."""
 
 import json
+from contextlib import closing
 from pathlib import Path
 
 from runglass.collector import control
+from runglass.config import edit_config
+from runglass.home import Home
 from runglass.install import launcher
-from tests.rigs.claude_code import until
+from tests.rigs.claude_code import Claude, until
 from tests.support.postgres import free_port
 
 SECRET = "ghp_" + "canarysecret" * 3
@@ -20,9 +23,20 @@ def work(rig):
     rig.environment["SOME_VARIABLE"] = "canary-environment"
     return [
         {"text": "canary-reply", "tools": [("Read", {"file_path": app})]},
-        {"tools": [("Edit", {"file_path": app, "old_string": "canary-content", "new_string": "canary-edit"})]},
+        {
+            "tools": [
+                ("Edit", {"file_path": app, "old_string": "canary-content", "new_string": "canary-edit"})
+            ]
+        },
         {"tools": [("Write", {"file_path": str(rig.project / "notes.txt"), "content": "canary-write\nb\n"})]},
-        {"tools": [("Bash", {"command": "git status; cat output.txt # canary-command", "description": "canary-task"})]},
+        {
+            "tools": [
+                (
+                    "Bash",
+                    {"command": "git status; cat output.txt # canary-command", "description": "canary-task"},
+                )
+            ]
+        },
         {"tools": [("Bash", {"command": "echo canary-error >&2; exit 3"})]},
         {"text": "canary-answer"},
     ]
@@ -42,7 +56,9 @@ def spooled(home):
     return sorted((json.loads(line) for line in lines if line), key=lambda record: record["time"])
 
 
-def test_a_session_is_captured_whole_with_its_true_tokens_and_none_of_its_text(claude_rig, cli, home, holding):
+def test_a_session_is_captured_whole_with_its_true_tokens_and_none_of_its_text(
+    claude_rig, cli, home, holding
+):
     claude_rig.setup()
     claude_rig.setup("--project", claude_rig.project)  # A second scope must not double the events.
     done = claude_rig.run(PROMPT, *work(claude_rig))
@@ -72,6 +88,28 @@ def test_with_prompts_the_prompt_is_kept_masked_and_nothing_else_is(claude_rig, 
         files = [path.read_bytes() for path in home.data.rglob("*") if path.is_file()]
         assert not [file for file in files if b"canary" in file.replace(b"canary-prompt", b"")]
         cli("import")
+
+
+def test_paths_with_spaces_quotes_and_accents_work_throughout(tmp_path, cli, monkeypatch):
+    odd = tmp_path / "Zoë O'Neil $x 日本"
+    odd.mkdir()
+    for name, folder in {"HOME": "", "RUNGLASS_HOME": "my données", "CLAUDE_CONFIG_DIR": "clàude"}.items():
+        monkeypatch.setenv(name, str(odd / folder))
+    rig = Claude(odd)
+    with closing(rig.model):
+        cli("setup", "--no-prompts")
+        home = Home.find()
+        with edit_config(home) as config:
+            config["collector"] = {"port": 0}
+        rig.setup("--project", rig.project, "--statusline")
+        write = ("Write", {"file_path": str(rig.project / "résumé final.txt"), "content": "a\n"})
+        assert rig.run("Write it", {"tools": [write]}, {"text": "Done."}).stderr == ""
+        rig.hooks_done()
+    until(lambda: control.running(home))
+    assert tokens(cli, rig) == rig.model.billed()
+    assert "résumé final.txt" in cli("files").stdout
+    cli("doctor")
+    assert "Stopped the collector" in cli("remove", "--all").stdout
 
 
 def test_a_failure_as_the_client_exits_is_not_lost(claude_rig, cli, home, holding):

@@ -5,82 +5,25 @@ import os
 import pty
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 from runglass.agents.claude_code.settings import EVENTS
-from runglass.cli.main import cli as commands
 from runglass.config import load_config
 from runglass.install import launcher
-from tests.support.needs import program
-
-THEIRS = """{
-    "env": {"ANTHROPIC_API_KEY": "their-credential"},
-    "hooks": {
-        "Stop": [{"matcher": "", "hooks": [{"type": "command", "command": "say done"}]}],
-        "PreCompact": []
-    },
-    "statusLine": {"type": "command", "command": "printf 'it'\\\\''s %s' \\"$(cut -c1-6)\\"", "padding": 1}
-}"""
-
-
-def run(*arguments, code=0):
-    """In this process, which is quicker than the `cli` fixture."""
-    result = CliRunner().invoke(commands, [str(argument) for argument in arguments], catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result.output
-
-
-@pytest.fixture(autouse=True)
-def client(tmp_path, monkeypatch):
-    """Sets the version that the installed client reports. At first there is none."""
-    folder = tmp_path / "bin"
-    folder.mkdir()
-    for name in ("git", "sh", "cat", "cut"):
-        (folder / name).symlink_to(program(name))
-    monkeypatch.setenv("PATH", str(folder))
-
-    def install(version):
-        (folder / "claude").write_text(f"#!/bin/sh\necho '{version} (Claude Code)'\n")
-        (folder / "claude").chmod(0o700)
-
-    return install
-
-
-@pytest.fixture
-def settings():
-    file = Path(os.environ["CLAUDE_CONFIG_DIR"], "settings.json")
-    file.parent.mkdir()
-    return file
-
-
-@pytest.fixture
-def project(tmp_path):
-    folder = tmp_path / "my projéct [1]"
-    subprocess.run(["git", "init", "-q", folder], check=True)
-    return folder
-
-
-def loaded(file):
-    return json.loads(file.read_text("utf-8-sig"))
-
-
-def git(project, *arguments):
-    return subprocess.run(["git", *arguments], cwd=project, capture_output=True, text=True, check=True).stdout
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+from tests.support.settings_files import THEIRS, git, loaded, run, snapshot
 
 
 def test_setup_installs_asynchronous_hooks_for_the_thirteen_events(settings):
     run("setup", "--yes")
     hooks = {event: hook for event, [group] in loaded(settings)["hooks"].items() for hook in group["hooks"]}
-    assert {event: hook["timeout"] for event, hook in hooks.items()} == dict.fromkeys(EVENTS, 5) | {"SessionEnd": 30}
+    assert {event: hook["timeout"] for event, hook in hooks.items()} == dict.fromkeys(EVENTS, 5) | {
+        "SessionEnd": 30
+    }
     assert len(hooks) == 13
-    assert {(hook["command"], hook["async"]) for hook in hooks.values()} == {(launcher.hook_command("claude_code"), True)}
+    assert {(hook["command"], hook["async"]) for hook in hooks.values()} == {
+        (launcher.hook_command("claude_code"), True)
+    }
 
 
 @pytest.mark.parametrize(
@@ -102,12 +45,16 @@ def test_only_events_that_the_client_knows_are_installed(client, project, versio
 
 def test_events_that_a_raw_reporter_lists_are_installed_where_listening_is_harmless(client, settings, home):
     client("2.1.358")
-    home.config_file.write_text('[[reporters]]\nuse = "x"\nraw = true\nevents = ["PostToolBatch", "WorktreeCreate", "Typo"]')
+    home.config_file.write_text(
+        '[[reporters]]\nuse = "x"\nraw = true\nevents = ["PostToolBatch", "WorktreeCreate", "Typo"]'
+    )
     run("setup")
     assert set(loaded(settings)["hooks"]) - set(EVENTS) == {"Interrupt", "PostToolBatch"}
 
 
-@pytest.mark.parametrize("text", [THEIRS, "\ufeff" + THEIRS.replace("\n", "\r\n") + "\r\n\r\n", "{}", '{"hooks":{}}'])
+@pytest.mark.parametrize(
+    "text", [THEIRS, "\ufeff" + THEIRS.replace("\n", "\r\n") + "\r\n\r\n", "{}", '{"hooks":{}}']
+)
 def test_setup_keeps_all_else_and_remove_restores_every_byte(settings, text):
     settings.write_bytes(text.encode())
     before = loaded(settings)
@@ -142,12 +89,23 @@ def test_it_writes_through_a_symlink_and_keeps_the_mode(settings, tmp_path):
     real.chmod(0o640)
     settings.symlink_to(real)
     run("setup")
-    assert (settings.is_symlink(), "hooks" in loaded(real), real.stat().st_mode & 0o777) == (True, True, 0o640)
+    assert (settings.is_symlink(), "hooks" in loaded(real), real.stat().st_mode & 0o777) == (
+        True,
+        True,
+        0o640,
+    )
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [('{\n"a": 1\n"b": 2}', "line 3"), ('{"hooks": []}', "must be an object"), ('{"hooks": {"Stop": 1}}', "a list")],
+    [
+        ('{\n"a": 1\n"b": 2}', "line 3"),
+        ('{"NaN": "NaN",\n"b": NaN}', "line 2, column 6: JSON has no NaN"),
+        ('{"a": 1,\n}', "trailing comma"),
+        ("// mine\n{}", "no comments"),
+        ('{"hooks": []}', "must be an object"),
+        ('{"hooks": {"Stop": 1}}', "a list"),
+    ],
 )
 def test_a_file_that_cannot_be_used_is_refused_and_nothing_changes(settings, tmp_path, text, cause):
     settings.write_text(text)
@@ -230,19 +188,28 @@ def test_the_answer_on_prompts_is_no_until_it_is_changed(home, settings):
     assert load_config(home).folders == {"claude_code": [str(settings.parent)]}
 
 
-def test_notifications_are_added_once_beside_other_reporters(home):
-    home.config_file.write_text('# mine\n[[reporters]]\nuse = "jsonl"\n')
+@pytest.mark.parametrize(
+    "text",
+    ['[[reporters]]\nuse = "jsonl"\n', '[[reporters]]\r\nuse = "jsonl"', 'reporters = [{use = "jsonl"}]'],
+)
+def test_notifications_are_added_once_beside_other_reporters(home, text):
+    home.config_file.write_text(f"# mine\n{text}")
     run("setup", "--notify")
     run("setup", "--notify")
     assert load_config(home).reporters == [{"use": "jsonl"}, {"use": "notify"}]
     assert "# mine" in home.config_file.read_text()
 
 
-@pytest.mark.parametrize(("typed", "installed", "prompts"), [("n\n", False, False), ("\n\n\n", True, False), ("y\ny\n\n", True, True)])
+@pytest.mark.parametrize(
+    ("typed", "installed", "prompts"),
+    [("n\n", False, False), ("\n\n\n", True, False), ("y\ny\n\n", True, True)],
+)
 def test_at_a_terminal_it_asks_first(home, settings, typed, installed, prompts):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, typed.encode())
-    subprocess.run([sys.executable, "-m", "runglass", "setup"], stdin=terminal, capture_output=True, timeout=120)
+    subprocess.run(
+        [sys.executable, "-m", "runglass", "setup"], stdin=terminal, capture_output=True, timeout=120
+    )
     os.close(keyboard)
     os.close(terminal)
     assert (settings.exists(), load_config(home).prompts) == (installed, prompts)
@@ -251,84 +218,3 @@ def test_at_a_terminal_it_asks_first(home, settings, typed, installed, prompts):
 def test_sharing_without_a_team_is_refused_before_anything_changes(settings):
     assert "login" in run("setup", "--share", "*", code=1)
     assert not settings.exists()
-
-
-def status_line(file):
-    command = loaded(file)["statusLine"]["command"]
-    return subprocess.run(command, shell=True, input='{"session_id": "s"}', capture_output=True, text=True, check=True).stdout
-
-
-def test_the_users_status_line_is_kept_and_outlives_ours(settings):
-    settings.write_text(THEIRS)
-    run("setup", "--statusline")
-    (launcher.folder() / "statusline").write_text("cut -c1-3")
-    assert (status_line(settings), loaded(settings)["statusLine"]["padding"]) == ('it\'s {"sess\n{"s\n', 1)
-    launcher.uninstall()
-    assert status_line(settings) == 'it\'s {"sess\n'
-
-
-def test_a_local_status_line_keeps_the_global_one_that_it_hides(settings, project):
-    settings.write_text(THEIRS)
-    run("setup", "--project", project, "--statusline")
-    assert status_line(project / ".claude" / "settings.local.json").startswith("it's")
-    run("remove", "--project", project)
-    assert not (project / ".claude").exists()
-
-
-@pytest.mark.parametrize(
-    "theirs",
-    [
-        {"env": {"OTEL_EXPORTER_OTLP_ENDPOINT": "https://example.com"}},
-        {"env": {"OTEL_LOGS_EXPORTER": "console"}},
-        {"env": {"CLAUDE_CODE_ENABLE_TELEMETRY": "0"}},
-        {"otelHeadersHelper": "/bin/headers"},
-    ],
-)
-def test_the_users_own_telemetry_is_never_replaced(settings, theirs):
-    settings.write_text(json.dumps(theirs))
-    assert "--otel was left out" in run("setup", "--otel")
-    assert {key: value for key, value in loaded(settings).items() if key != "hooks"} == theirs
-
-
-def test_an_exporter_in_the_environment_counts_too(settings, monkeypatch):
-    monkeypatch.setenv("OTEL_METRICS_EXPORTER", "otlp")
-    assert "OTEL_METRICS_EXPORTER" in run("setup", "--otel")
-    assert "env" not in loaded(settings)
-
-
-def test_doctor_is_content_after_setup_and_names_each_thing_that_breaks(settings, home):
-    assert "Run `runglass setup`" in run("doctor", code=1)
-    run("setup", "--otel")
-    assert "PROBLEM" not in run("doctor")
-
-    def problems():
-        return [f"{c['detail']} {c['cure']}" for c in json.loads(run("doctor", "--json", code=1))["checks"] if not c["ok"]]
-
-    value = loaded(settings)
-    del value["hooks"]["Stop"]
-    value["env"]["OTEL_EXPORTER_OTLP_LOGS_ENDPOINT"] = "http://127.0.0.1:1/v1/logs"
-    settings.write_text(json.dumps({**value, "disableAllHooks": True}))
-    lacking, disabled, telemetry = problems()
-    assert "lacks Stop. Run `runglass setup claude`." in lacking
-    assert "disableAllHooks" in disabled
-    assert "another port" in telemetry
-    settings.write_text(json.dumps(value))
-    run("setup")
-    run("doctor")
-    settings.write_text('{"runglass"')
-    assert "line 1" in problems()[0]
-    home.config_file.write_text("promts = true")
-    assert "promts" in problems()[0]
-
-
-def test_doctor_reports_lost_events_and_a_launcher_that_does_not_work(home):
-    from runglass.capture import spool
-
-    run("setup")
-    spool.count_dropped(home.spool, "payloads-that-were-not-JSON")
-    assert "payloads that were not JSON: 1" in run("doctor")
-    spool.count_dropped(home.spool, "events-with-the-spool-full")
-    (launcher.folder() / "emit").unlink()
-    said = run("doctor", code=1)
-    assert "PROBLEM  Spool: events with the spool full: 1" in said
-    assert "PROBLEM  Launcher" in said

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import sys
 import time
@@ -28,6 +27,8 @@ _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/opt/homebrew/bin"
 
 def collector_runs(data: str | os.PathLike[str]) -> bool:
     """A collector holds `collector.lock` while it lives."""
+    import fcntl  # Windows lacks it, and `emit` must be silent there too.
+
     try:
         with open(os.path.join(data, "collector.lock"), "rb", buffering=0) as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -41,9 +41,9 @@ def from_json(content: bytes | bytearray) -> dict[str, Any] | None:
 def read_payload(file: int = 0) -> dict[str, Any]:
     deadline = time.monotonic() + limits.STDIN_DEADLINE_S
     content, size, tried = bytearray(), 0, 0
-    while time.monotonic() < deadline:
-        piece = _next_piece(file)
-        if piece == b"":
+    while (piece := _next_piece(file)) != b"":
+        # Input that is there is read however late it is: on a busy machine the delay may be our own.
+        if time.monotonic() > deadline and (piece is None or size > limits.MAX_PAYLOAD_BYTES):
             break
         if piece is not None:
             size += len(piece)

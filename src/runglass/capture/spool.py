@@ -82,7 +82,7 @@ def _is_at(path: str, state: os.stat_result) -> bool:
 
 def _write(folder: str | os.PathLike[str], file: int, size: int, record: dict[str, Any]) -> bool:
     line = to_json(record)
-    if "raw" in record and size + len(line) > limits.MAX_SPOOL_RAW_BYTES:
+    if "raw" in record and len(line) >= min(limits.MAX_SPOOL_RAW_BYTES - size, limits.MAX_RECORD_BYTES):
         count_dropped(folder, "raw-payloads-over-the-cap")
         line = to_json({key: value for key, value in record.items() if key != "raw"})
     if size + len(line) > limits.MAX_SPOOL_BYTES:

@@ -121,6 +121,10 @@ def setup(
       runglass setup claude --project ~/work/api --no-prompts --yes
       runglass setup --share 'github.com/acme/*'
     """
+    from runglass.install.launcher import require_shell
+
+    require_shell()  # First: such a system lacks what the modules below import.
+
     from runglass.install import plan
     from runglass.team.joining import choose_sharing
 

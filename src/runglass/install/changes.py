@@ -71,7 +71,10 @@ def _place(agent: str, scope: Scope, document: Document) -> Place:
         return places.recall(file) or Place(agent, scope, str(file), list(protocol.settings(agent).REQUIRED))
     known = places.recall(file)
     had = entries.keys_of(document.value)
-    return Place(agent, scope, known.file if known else str(file), had, file.exists(), file.parent.exists())
+    # Another scope's `setup` may have made the folder.
+    beside = [place for place in places.remembered() if Path(place.file).parent == file.parent]
+    had_folder = file.parent.exists() and all(place.had_folder for place in beside)
+    return Place(agent, scope, known.file if known else str(file), had, file.exists(), had_folder)
 
 
 def installing(agent: str, scope: Scope, file: Path, config: Config) -> Change:

@@ -8,17 +8,31 @@ from typing import Any, NamedTuple
 from runglass import limits
 from runglass.errors import UserError
 
-_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|(//[^\r\n]*|/\*.*?(?:\*/|\Z))', re.S)
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_STRING_OR_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?(?:\*/|\Z))", re.S)
 _SPACE = re.compile(r"[ \t\r\n]*")
 _INDENT = re.compile(r'^([ \t]+)"', re.M)
 _BOM = "\ufeff"
+_DECODER = json.JSONDecoder()
+# Python reads these, and the agents do not.
+_STRING_OR_CONSTANT = re.compile(rf"{_STRING}|(NaN|Infinity)")
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is not JSON")
+def _decode(text: str) -> Any:
+    value = _DECODER.decode(text)
+    for found in _STRING_OR_CONSTANT.finditer(text):
+        if found[1]:
+            raise json.JSONDecodeError(f"JSON has no {found[1]}", text, found.start())
+    return value
 
 
-_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+def _cause(error: json.JSONDecodeError) -> str:
+    there = error.doc[error.pos : error.pos + 2]
+    if there in ("//", "/*"):
+        return "this agent allows no comments in the file"
+    if there[:1] in ("}", "]") and error.doc[: error.pos].rstrip().endswith(","):
+        return "JSON allows no trailing comma before this bracket"
+    return error.msg
 
 
 class _Item(NamedTuple):
@@ -47,9 +61,9 @@ class Document:
         self._newline = "\r\n" if "\r\n" in self.text else "\n"
         self._indent = found[1] if (found := _INDENT.search(self._bare)) else "  "
         try:
-            self.value = _DECODER.decode(self._bare)
+            self.value = _decode(self._bare)
         except json.JSONDecodeError as error:
-            raise self.refusal(f"line {error.lineno}, column {error.colno}: {error.msg}") from error
+            raise self.refusal(f"line {error.lineno}, column {error.colno}: {_cause(error)}") from error
         except (ValueError, RecursionError) as error:
             raise self.refusal(str(error)) from error
         if not isinstance(self.value, dict):

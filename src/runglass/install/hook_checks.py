@@ -15,7 +15,7 @@ from runglass.capture import spool
 from runglass.config import Config
 from runglass.errors import UserError
 from runglass.home import Home
-from runglass.install import changes, entries, launcher, places, plan
+from runglass.install import changes, entries, exporter, launcher, places, plan
 from runglass.install.check import Check
 
 
@@ -26,7 +26,7 @@ def hook_checks(home: Home, config: Config) -> list[Check]:
         return [
             Check("Hooks", False, "None is installed, so runs are not shown live.", "Run `runglass setup`.")
         ]
-    return [*found, _launcher_check()]
+    return [*found, _launcher_check(home)]
 
 
 def _setup_command(agent: str, scope: Scope, file: Path) -> str:
@@ -56,12 +56,10 @@ def _file_checks(home: Home, config: Config, agent: str, scope: Scope, file: Pat
     for finding in protocol.settings(agent).findings(file, present) if have else ():
         yield Check(name, False, finding.problem, finding.cure)
     if options.has_exporter(present):
-        current = plan.with_our_exporter(home, config, present) == present
-        detail = "goes to this collector" if current else "goes to another port or home than this collector's"
-        yield Check("Telemetry", current, f"The client's exporter {detail}.", None if current else again)
+        yield exporter.check(home, config, present, again)
 
 
-def _launcher_check() -> Check:
+def _launcher_check(home: Home) -> Check:
     """Sends an event through the real command, into a home that is thrown away."""
     with tempfile.TemporaryDirectory() as scratch:
         trial = Home.at(scratch)
@@ -80,5 +78,10 @@ def _launcher_check() -> Check:
     if not launcher.is_current():
         return Check(
             "Launcher", False, f"{launcher.folder()} is from another version.", "Run `runglass setup`."
+        )
+    if not os.environ.get("RUNGLASS_HOME") and not launcher.spools_to(home):
+        detail = f"Hooks write to another folder than {home.data}, which this terminal uses."
+        return Check(
+            "Launcher", False, detail, "Give every terminal the same XDG folders, and run `runglass setup`."
         )
     return Check("Launcher", True, "A trial event arrived.")

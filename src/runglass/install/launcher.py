@@ -12,6 +12,7 @@ from pathlib import Path
 from runglass import limits
 from runglass.agents import AGENTS, protocol
 from runglass.capture.policy import digest
+from runglass.errors import UserError
 from runglass.home import Home, write_atomically
 from runglass.version import __version__
 
@@ -30,6 +31,14 @@ _START = "import sys;sys.path.append(sys.argv[1]);from runglass.emit import laun
 
 def folder() -> Path:
     return Path(os.path.expanduser("~/.runglass"))
+
+
+def require_shell() -> None:
+    if os.name != "posix" or not os.access(SHELL, os.X_OK):
+        raise UserError(
+            f"Hooks need a POSIX shell at {SHELL}, and this system has none. Nothing was changed."
+            " On Windows, run the agent and runglass in WSL."
+        )
 
 
 def hook_command(agent: str) -> str:
@@ -71,7 +80,14 @@ def is_current() -> bool:
     return f"hook-{stamp}" in _script() and (folder() / f"hook-{stamp}").is_dir()
 
 
-def refresh(home: Home) -> None:
+def spools_to(home: Home) -> bool:
+    """Whether hooks that have no `RUNGLASS_HOME` write to this home, which `XDG_DATA_HOME` can move."""
+    import shlex
+
+    return f" {shlex.join([str(home.config_file), str(home.data)])} " in _script()
+
+
+def refresh() -> None:
     """Mends a launcher that has gone stale. Where `setup` has not run, it does nothing."""
     # A home that is full or read-only must not stop the command. `doctor` reports the stale launcher.
     with contextlib.suppress(OSError):
@@ -95,12 +111,14 @@ def install() -> None:
     base = os.path.realpath(sys._base_executable)  # type: ignore[attr-defined]
     previous = _script()
     _copy_hook(copy)
-    hook = [base, "-IS", "-c", _START, str(copy), str(usual.config_file), str(usual.data), python]
+    hook = ["-IS", "-c", _START, str(copy), str(usual.config_file), str(usual.data), python]
     status = shlex.join([python, "-I", "-m", "runglass", "statusline"]) if python else "true"
     write_atomically(folder() / "python", os.fsencode(python))
     pause = f'[ "$1" != --async ] || command -p sleep {limits.ASYNC_HOOK_PAUSE_MS / 1000}'
-    scripts = {"statusline": f"exec {status}", "emit": f'{pause}\nexec {shlex.join(hook)} "$@"'}
-    for name, script in scripts.items():
+    # Homebrew deletes the base interpreter with each upgrade, and points the environment's at the new one.
+    choice = f'python={shlex.quote(base)}; [ -x "$python" ] || python={shlex.quote(python)}'
+    emit = f'{pause}\n{choice}\nexec "$python" {shlex.join(hook)} "$@"'
+    for name, script in {"statusline": f"exec {status}", "emit": emit}.items():
         write_atomically(folder() / name, os.fsencode(f"{_HEADING}\n{script}\n"))
     # The copy before this one stays: a hook may be running from it.
     _delete([old for old in folder().glob("hook-*") if old != copy and old.name not in previous])

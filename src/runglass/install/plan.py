@@ -10,12 +10,11 @@ import tomlkit
 from runglass.agents import AGENTS, protocol
 from runglass.agents.claude_code import options
 from runglass.agents.protocol import Scope
-from runglass.capture.policy import secret
-from runglass.collector.control import port_for, stop
+from runglass.collector.control import stop
 from runglass.config import Config, edit_config
 from runglass.errors import UserError
 from runglass.home import Home
-from runglass.install import changes, git, launcher, places
+from runglass.install import changes, exporter, git, launcher, places
 from runglass.install.changes import Change
 
 SCOPES: tuple[Scope, ...] = ("global", "local", "project")
@@ -50,11 +49,6 @@ def _chosen_agents(wish: Wish) -> list[str]:
 
 
 def setting_up(home: Home, config: Config, wish: Wish) -> Plan:
-    if os.name != "posix" or not os.access(launcher.SHELL, os.X_OK):
-        raise UserError(
-            f"Hooks need a POSIX shell at {launcher.SHELL}, and this system has none. Nothing was changed."
-            " Reports and the dashboard work without hooks; on Windows, run the agent and runglass in WSL."
-        )
     agents = _chosen_agents(wish)
     if (wish.status_line or wish.otel) and _CLAUDE not in agents:
         raise UserError("--statusline and --otel are for Claude Code only.")
@@ -84,7 +78,7 @@ def _with_options(home: Home, config: Config, wish: Wish, change: Change, notes:
             change = changes.noting(change, "statusLine")
         value = options.with_status_line(value, inherited, launcher.STATUS_LINE)
     if options.has_exporter(value):
-        value = with_our_exporter(home, config, value)
+        value = exporter.preview(home, config, value)
     elif wish.otel and (other := options.other_exporter(value)):
         notes.append(
             f"Telemetry is already set up ({other}) and stays as it is, so --otel was left out."
@@ -92,13 +86,8 @@ def _with_options(home: Home, config: Config, wish: Wish, change: Change, notes:
         )
     elif wish.otel:
         change = changes.noting(change, "env")
-        value = with_our_exporter(home, config, value)
+        value = exporter.preview(home, config, value)
     return change._replace(value=value)
-
-
-def with_our_exporter(home: Home, config: Config, settings: options.Json) -> options.Json:
-    home.create()
-    return options.with_exporter(settings, port_for(home, config), secret(str(home.data / "otel.key")).hex())
 
 
 def removing(wish: Wish) -> list[Change]:
@@ -148,7 +137,8 @@ def carry_out(home: Home, config: Config, plan: Plan, prompts: bool, notify: boo
     home.create()
     _note_choices(home, config, plan, prompts, notify and not has_notifications(config))
     launcher.install()
-    said = [*_apply(plan.changes), *plan.notes]
+    settled = [change._replace(value=exporter.settled(home, config, change.value)) for change in plan.changes]
+    said = [*_apply(settled), *plan.notes]
     for change in plan.changes:
         file = change.document.path
         said += [

@@ -4,7 +4,7 @@
 MAX_PAYLOAD_BYTES = 64 << 20
 # After this long without more input, a payload that is whole is taken though stdin is still open.
 STDIN_QUIET_S = 0.2
-# `emit` gives up on its input after this long. It ignores SIGTERM, so the agent's timeout cannot end it.
+# After this long `emit` waits for no more input. It ignores SIGTERM, so the agent's timeout cannot end it.
 STDIN_DEADLINE_S = 3.0
 # And it ends after this long whatever it is doing, such as waiting for a disk that hangs.
 EMIT_DEADLINE_S = 60
@@ -18,6 +18,8 @@ SESSION_END_TIMEOUT_S = 30
 MAX_SPOOL_BYTES = 256 << 20
 # Raw payloads join their events only while the spool stays below this, so they cannot crowd events out.
 MAX_SPOOL_RAW_BYTES = 96 << 20
+# No line of the spool is longer. A raw payload that would make it so is left out and counted.
+MAX_RECORD_BYTES = 32 << 20
 # The spool is taken in in transactions of this size.
 DRAIN_BATCH_BYTES = 1 << 20
 # Hooks try to start a collector at most this often: one takes a moment to come up, a broken one never.
@@ -28,6 +30,8 @@ CLASSIFIED_COMMAND_CHARS = 8192
 CLASSIFIED_PROMPT_CHARS = 600
 # Where prompts are kept, a longer one is cut.
 MAX_PROMPT_CHARS = 20_000
+# Of the background tasks that a Stop lists, this many are kept, so that a record stays small.
+MAX_BACKGROUND_TASKS = 1000
 # An agent's settings are typed by hand; anything larger is another file.
 MAX_SETTINGS_BYTES = 4 << 20
 # How long `setup` waits for an agent's `--version`.

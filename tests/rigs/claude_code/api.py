@@ -14,7 +14,10 @@ def text_of(content):
 
 
 class Messages(Exchange):
-    """A step has `text`, `tools` (a list of name and input), `think_s`, or an error `status`, or `stall`."""
+    """A step has `text`, `tools` (a list of name and input), `think_s`, or an error `status`, or `stall`.
+
+    Its `before` is called before it is answered, and may block.
+    """
 
     disable_nagle_algorithm = True
 
@@ -24,6 +27,8 @@ class Messages(Exchange):
             return self.send_json(200, {"input_tokens": 1000})
         step = self.step_for(body)
         time.sleep(step.get("think_s", 0))
+        if "before" in step:
+            step["before"]()
         if "status" in step:
             error = {"type": "invalid_request_error", "message": step.get("text", "Refused.")}
             return self.send_json(step["status"], {"type": "error", "error": error})
@@ -39,8 +44,8 @@ class Messages(Exchange):
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(reply)))
         self.end_headers()
-        self.wfile.write(reply.encode())
         step.update(asked_at=asked_at, answered_at=time.perf_counter())
+        self.wfile.write(reply.encode())
         return None
 
     def step_for(self, body):

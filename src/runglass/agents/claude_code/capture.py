@@ -49,7 +49,8 @@ def capture(payload: dict[str, Any], policy: Policy) -> dict[str, Any] | None:
     if window := keep(payload.get("context_window"), counts="context_window_size"):
         event["context_window"] = window
     if isinstance(tasks := payload.get("background_tasks"), list):
-        event["background_tasks"] = [keep(task, names="id", labels="type status") for task in tasks]
+        latest = tasks[-limits.MAX_BACKGROUND_TASKS :]
+        event["background_tasks"] = [keep(task, names="id", labels="type status") for task in latest]
     if name == "UserPromptSubmit":
         prompt = payload.get("prompt")
         if isinstance(prompt, str) and prompt.lstrip().startswith(REPORT):

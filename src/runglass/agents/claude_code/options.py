@@ -5,6 +5,7 @@
 
 import json
 import os
+import re
 import shlex
 from pathlib import Path
 from typing import Any
@@ -79,6 +80,11 @@ def _exporter(port: int, key: str) -> dict[str, str]:
 def has_exporter(settings: Json) -> bool:
     env = settings.get("env")
     return isinstance(env, dict) and str(env.get(_HEADERS)).endswith(_OURS)
+
+
+def exporter_port(settings: Json) -> int | None:
+    found = re.search(r":(\d{1,5})/", str(settings["env"].get(_ENDPOINT)))
+    return int(found[1]) if found else None
 
 
 def other_exporter(settings: Json) -> str | None:

@@ -8,6 +8,7 @@ and facts must be equal for each session, on the machine and on the server (SQLi
 have every event that `emit` wrote, in order and under one id. It exits 1 otherwise. Linux only.
 """
 
+import compileall
 import sys
 from pathlib import Path
 
@@ -22,6 +23,7 @@ def main() -> None:
     options.add_argument("--seed", type=int, default=1)
     options.add_argument("--kills", type=int, default=200)
     chosen = options.parse_args()
+    compileall.compile_dir(ROOT / "src", quiet=1)  # The processes write no bytecode, and start often.
     with scratch_home() as home:
         storm, stormy, calm = weather(
             Path(home.data).parent, chosen.seed, 3 if chosen.quick else chosen.kills

@@ -6,7 +6,7 @@ import signal
 import sqlite3
 import time
 from collections import Counter
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 
 import psutil
 
@@ -78,7 +78,7 @@ class Storm:
         self.rig.start("server")
         if victim == "server":
             self.rig.ready("collector")  # Or it would have nothing to do.
-        with self._killing(victim), other() if other else suppress():
+        with self._killing(victim), other() if other else nullcontext():
             work(self.rig, self.rounds)
             if victim == "importer":
                 self._aim(self.rig.start("importer"))
@@ -91,7 +91,7 @@ class Storm:
 
     @contextmanager
     def _killing(self, name):
-        """Mostly after a number of steps; else from outside, which also hits start-ups and single statements."""
+        """Mostly after a number of steps; else by time, which also hits start-ups and single statements."""
         rig, timed, delay = self.rig, self.chance.random() < 0.25, self.chance.uniform(0, 0.3)
         if name != "importer":
             self._aim(rig.start(name))

@@ -10,6 +10,7 @@ from itertools import count, groupby
 
 import httpx
 import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
 from runglass import clock, emit
@@ -17,6 +18,7 @@ from runglass.capture import spool
 from runglass.capture.choices import load_choices
 from runglass.collector import control
 from runglass.facts.model import BUCKETS
+from runglass.testing import sample_event
 from runglass.web.signin import token_of
 from tests.support.needs import ROOT
 
@@ -71,13 +73,13 @@ def test_ten_thousand_events_arrive_in_order_through_outages_and_kills(desk, clo
     assert (status.state, status.delivered, status.waiting, status.refused) == ("ok", 10_000, 0, 0)
 
 
-def test_a_reporter_that_is_added_while_it_runs_hears_a_run_and_its_settled_cost(desk, hook, until, tmp_path):
+def test_reporters_that_are_added_while_it_runs_hear_a_run_and_its_settled_cost(desk, hook, until, receiver):
     [source] = (CASES / "plain").rglob("*.jsonl")
-    transcript = tmp_path / source.name
+    transcript = desk.folder / source.name
     session = {"session_id": source.stem, "transcript_path": str(transcript), "cwd": "/srv/my app"}
     control.start(desk.home)
     hook.send("SessionStart", **session)
-    desk.configure(desk.file("all", events=["*"]))
+    desk.configure(desk.file("all", events=["*"], detail=True), {"use": "otlp", "url": receiver.url})
 
     hook.send("UserPromptSubmit", prompt="Go on", **session)
     hook.send("PermissionRequest", tool_name="Bash", **session)
@@ -99,6 +101,43 @@ def test_a_reporter_that_is_added_while_it_runs_hears_a_run_and_its_settled_cost
     costs = [last[name]["cost_usd"] for name in ("run.finished", "usage.updated", "session.ended")]
     assert costs == [1.8] * 3
     assert [last["session.ended"][bucket] for bucket in BUCKETS] == [100_000, 100_000, 0, 0, 0]
+    for name in (*runs, "usage.updated", "session.ended"):
+        assert last[name].keys() | {"sample"} == sample_event(name, detail=True).keys(), name
+    for part in ("tools", "requests"):
+        assert (
+            last["run.finished"][part][0].keys() == sample_event("run.finished", detail=True)[part][0].keys()
+        )
+
+    [post] = until(lambda: receiver.posts)
+    spans = ExportTraceServiceRequest.FromString(post.body).resource_spans[0].scope_spans[0].spans
+    assert {s.name for s in spans} == {
+        "invoke_agent Claude Code",
+        "execute_tool Bash",
+        "chat claude-sonnet-4-6",
+    }
+
+
+def test_pings_are_for_what_still_matters(desk, cli, hook, receiver):
+    shutil.copytree(CASES / "plain", os.environ["CLAUDE_CONFIG_DIR"])
+    desk.configure({"use": "notify", "url": f"json://127.0.0.1:{receiver.port}/", "finished_after": 0})
+
+    def pings_after(*events):
+        receiver.posts.clear()
+        for name, fields in events:
+            hook.send(name, **fields)
+        cli("flush", "--timeout", "200")
+        return [ping["title"] for ping in receiver.events()]
+
+    prompt, call = ("UserPromptSubmit", {"prompt": "Go on"}), {"tool_name": "Bash", "tool_use_id": "t1"}
+    asks, subagent = ("PermissionRequest", {"tool_name": "Bash"}), {"agent_id": "a1", "agent_type": "Explore"}
+    assert pings_after(prompt, ("PreToolUse", call), asks, ("PostToolUse", call)) == []
+    call = call | {"tool_use_id": "t2"}
+    assert pings_after(("PreToolUse", call), asks) == ["Claude Code needs you in app"]
+    assert pings_after() == []
+    working = {"background_tasks": [{"id": "a1", "type": "subagent", "status": "running"}]}
+    assert pings_after(("PostToolUse", call), ("SubagentStart", subagent), ("Stop", working)) == []
+    assert pings_after(("SubagentStop", subagent), ("Stop", {})) == ["Claude Code finished in app"]
+    assert pings_after(prompt, ("StopFailure", {"error": "rate_limit"})) == ["Claude Code failed in app"]
 
 
 def test_metrics_agree_with_the_reports_and_need_the_token(desk, cli, hook, until, closed_receiver):

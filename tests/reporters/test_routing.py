@@ -212,6 +212,26 @@ def test_a_mistake_names_its_entry_and_leaves_the_others_working(desk, entry, wo
     assert desk.status("good").waiting == 1
 
 
+def test_an_entry_with_a_mistake_misses_nothing_and_chooses_once_it_is_mended(desk):
+    desk.configure(desk.file("a", events="Stop", projects="github.com/acme/*"))
+    work, private = desk.session(), desk.session("github.com/me/diary")
+    desk.hook("PreToolUse", work)
+    desk.hook("Stop", private)
+    id = desk.hook("Stop", work)
+    assert desk.flush() and desk.lines("a") == []
+
+    desk.configure(desk.file("a", events=["Stop"], projects=["github.com/acme/*"]))
+    assert desk.flush()
+    assert [event["id"] for event in desk.lines("a")] == [id]
+
+
+def test_a_misspelt_derived_event_is_named_while_the_others_flow(desk):
+    desk.configure(desk.file("a", events=["run.finshed", "run.failed", "AHookOfNextYear"]))
+    desk.announce("run.failed")
+    assert desk.flush() and desk.names("a") == ["run.failed"]
+    assert desk.status("a").state == "invalid" and "`run.finshed`" in desk.status("a").error
+
+
 def test_reporters_past_the_limit_are_refused():
     entries = configured([{"use": "jsonl"}] * (limits.MAX_REPORTERS + 1))
     assert [entry.active for entry in entries] == [True] * limits.MAX_REPORTERS + [False]

@@ -47,7 +47,11 @@ class Configured(Struct):
         return self.common.enabled and self.problem is None
 
     def wants(self, name: str) -> bool:
-        return self.active and wants(self.common.events, name)
+        return self.active and self.collects(name)
+
+    def collects(self, name: str) -> bool:
+        """An entry with a mistake collects every event, and chooses among them once it is mended."""
+        return self.common.enabled and wants(self.common.events, name)
 
 
 def complaint(error: msgspec.ValidationError) -> str:
@@ -88,7 +92,8 @@ def configured(entries: Iterable[object]) -> list[Configured]:
         try:
             common, problem = _check(options, position), None
         except msgspec.ValidationError as error:
-            common = Common(use=None, enabled=options.get("enabled") is not False)
+            enabled, raw = options.get("enabled") is not False, options.get("raw") is True
+            common = Common(use=None, enabled=enabled, raw=raw, events=["*"])
             problem = f"Reporter {position + 1} in the config: {complaint(error)}."
         found.append(Configured(label, position, mark(options), options, common, problem))
     return found

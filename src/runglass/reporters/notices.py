@@ -64,7 +64,7 @@ def publish(
     body = pack(envelope(name, os.urandom(16).hex(), at, msgspec.to_builtins(dict(fields)), stored))
     with db.transaction():
         for entry, known in enrol(db, config, clock.now()):
-            if at > known.absent_at and entry.wants(name) and covers(entry, stored, config, home):
+            if at > known.absent_at and entry.collects(name) and covers(entry, stored, config, home):
                 log.append(db, known.destination, stored.id if stored else None, at, body)
 
 
@@ -78,7 +78,7 @@ def publish_hook(
     event = envelope(name, record["id"], at, {**record["event"], "agent": record["agent"]}, stored)
     with db.transaction():
         for entry, known in _present_at(db, enrol(db, config, clock.now()), record):
-            if not (entry.wants(name) and covers(entry, stored, config, home)):
+            if not (entry.collects(name) and covers(entry, stored, config, home)):
                 continue
             kind, body = known.destination, pack(event)
             if entry.common.raw:

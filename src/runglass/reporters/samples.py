@@ -4,6 +4,8 @@ import os
 from typing import Any
 
 from runglass import clock
+from runglass.capture.policy import clean
+from runglass.capture.reporters import wants
 from runglass.reporters.entries import Configured
 from runglass.reporters.notices import envelope
 from runglass.reporters.protocol import USAGE, Event
@@ -30,15 +32,28 @@ def _run(state: str, now: int) -> dict[str, Any]:
         "active_s": 95.0,
         "waiting_s": 0.0,
         "tool_calls": 1,
+        "tool_failures": 0,
+        "subagents": 0,
+        "compactions": 0,
+        "plan_done": None,
+        "plan_total": None,
+        "tokens": sum(_TOKENS.values()),
         "cost_usd": _SPEND["cost_usd"],
+        "lower_bound": False,
+        "unpriced": False,
+        "branch": "main",
+        "model": _MODEL,
+        "prompt": None,
     }
 
 
 def _detail(now: int) -> dict[str, Any]:
     tool = {"id": "toolu_sample", "name": "Bash", "action": "shell", "command_class": "test", "failed": False}
+    tool |= {"subagent": None, "child": None}
+    request = {"id": "msg_sample", "time": clock.iso(now), "model": _MODEL, **_SPEND, "subagent": None}
     return {
         "tools": [tool | {"started_at": clock.iso(now - 90_000), "ended_at": clock.iso(now - 5_000)}],
-        "requests": [{"id": "msg_sample", "time": clock.iso(now), "model": _MODEL, **_SPEND}],
+        "requests": [request],
     }
 
 
@@ -83,6 +98,15 @@ def sample_event(name: str = NAMES[0], /, detail: bool = False, **fields: Any) -
     session = {"agent": _SESSION["agent"]} if name.startswith(("budget.", "limit.")) else _SESSION
     own = {**session, **_fields(now).get(name, {}), **more, "sample": True}
     return envelope(name, os.urandom(16).hex(), now, own, None) | fields
+
+
+def misspelt(entry: Configured) -> str | None:
+    """Names an item of `events` that has a dot, yet fits no derived event. Agents may add hooks at any time."""
+    derived = [name for name in NAMES if "." in name]
+    for pattern in entry.common.events:
+        if "." in pattern and not any(wants([pattern], name) for name in derived):
+            return f"`events` has `{clean(pattern)}`, which fits no event. There are: {', '.join(derived)}."
+    return None
 
 
 def sample_for(entry: Configured) -> Event:

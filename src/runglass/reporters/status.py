@@ -13,6 +13,7 @@ from runglass.home import Home
 from runglass.reporters.entries import Configured, configured
 from runglass.reporters.protocol import Event, Refused, RetryLater
 from runglass.reporters.roster import recognise
+from runglass.reporters.samples import misspelt
 from runglass.store import outbox, reporters
 from runglass.store.database import Database
 
@@ -56,11 +57,15 @@ def _status(db: Database, name: str, use: str | None, at: outbox.Cursor | None) 
     )
 
 
+def _mistake(entry: Configured) -> str | None:
+    return entry.problem or misspelt(entry)
+
+
 def _try(home: Home, entry: Configured, event: Event | None) -> str | None:
     from runglass.reporters.process import ReporterProcess
 
-    if not entry.active:
-        return entry.problem
+    if (mistake := _mistake(entry)) or not entry.active:
+        return mistake
     try:
         with closing(ReporterProcess(entry, home.config_file.parent)) as process:
             process.open() if event is None else process.report(event)
@@ -81,7 +86,7 @@ def statuses(db: Database, config: Config, home: Home | None = None) -> list[Sta
     """The config's reporters, then the other destinations. With `home`, each is also loaded on trial."""
     entries, known, cursors = configured(config.reporters), reporters.known(db), outbox.cursors(db)
     rows = recognise(entries, known)
-    problems = try_out(home, [(e, None) for e in entries]) if home else [e.problem for e in entries]
+    problems = try_out(home, [(e, None) for e in entries]) if home else list(map(_mistake, entries))
     found = []
     for entry, problem in zip(entries, problems, strict=True):
         row, use = rows.get(entry.position), entry.options.get("use")

@@ -45,6 +45,8 @@ def lay_fuse(dials, busy_s):
 
 
 if __name__ == "sitecustomize":
+    # Under a limit on file size, Python 3.11 leaves half a bytecode file, which breaks every later import.
+    sys.dont_write_bytecode = True
     _dials = open_dials(os.environ["FAULTS_DIALS"])
     if "serve" not in sys.orig_argv:  # A team's server is another machine, whose clock stays right.
         move_clock(_dials)

@@ -238,3 +238,10 @@ def test_the_list_fits_a_terminal_and_says_what_subscribers_see(home, cli):
     assert "\n'=mine" in cli("prices", "--csv").stdout
     [row] = json.loads(cli("prices", "--json", "--model", "claude-opus-4-8[1m]").stdout)["models"]
     assert (row["input"], row["cache_write_1h"], row["fast"]) == (5, 10, 2)
+
+
+@pytest.mark.parametrize(("region", "rates"), [("eu", (3.3, 16.5, 1)), ("global", (3, 15, 1.1))])
+def test_an_id_is_listed_at_the_rates_that_it_is_charged(cli, region, rates):
+    shown = cli("prices", "--json", "--model", f"{region}.anthropic.claude-sonnet-4-5-20250929-v1:0")
+    [row] = json.loads(shown.stdout)["models"]
+    assert (row["input"], row["output"], row["regional"]) == rates

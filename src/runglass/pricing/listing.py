@@ -19,7 +19,9 @@ class Listed(Struct):
     web_search: float | None
     long_context_above: int | None
     fast: float | None  # The factor on the output rate.
-    regional: float  # The factor where inference is pinned to a region. It is not in the rates above.
+    regional: (
+        float  # The factor for pinning inference to a region; 1 where the id does, as its rates hold it.
+    )
     since: date | None
     own: bool  # The user's config has a price or an alias under this name.
 
@@ -27,15 +29,17 @@ class Listed(Struct):
 def _listed(prices: Prices, model: str, day: date) -> Listed | None:
     tariff = prices.tariff(model)
     price = next((p for p in reversed(tariff.prices if tariff else []) if p.start <= day), None)
-    if price is None:
+    if tariff is None or price is None:
         return None
-    fresh, output, read, write_5m, write_1h = map(float, price.by_bucket())
+    premium = price.regional or 1
+    included, extra = (premium, 1) if tariff.regional else (1, premium)
+    fresh, output, read, write_5m, write_1h = (float(rate * included) for rate in price.by_bucket())
     return Listed(
         *(model, fresh, output, read, write_5m, write_1h),
         web_search=None if price.web_search is None else float(price.web_search),
         long_context_above=min((tier.above for tier in price.tiers), default=None),
         fast=None if price.fast_factor is None else float(price.fast_factor),
-        regional=float(price.regional or 1),
+        regional=float(extra),
         since=price.since,
         own=model.lower() in prices.own or model.lower() in prices.aliases,
     )

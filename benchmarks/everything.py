@@ -13,7 +13,7 @@ NAMES = (
     "reports",
     "live",
     "reporters",
-    "forecast_report",
+    "forecast_speed",
     "pages",
     "team",
     "faults",

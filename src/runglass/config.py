@@ -87,6 +87,8 @@ def edit_config(home: Home) -> Iterator["TOMLDocument"]:
 
     before = _text(home)
     _parse(home, before)
+    if before and not before.endswith("\n"):  # tomlkit would append to the last line.
+        before += "\n"
     document = tomlkit.parse(before)
     yield document
     after = tomlkit.dumps(document)

@@ -5,8 +5,10 @@ all below it. Letter case does not matter in a name.
 """
 
 import os
+import sys
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from unicodedata import normalize
 
 from runglass.capture.policy import Policy
 from runglass.config import Config
@@ -16,10 +18,16 @@ from runglass.facts.model import Session
 def matches(pattern: str, project: str | None, folders: Iterable[str] = ()) -> bool:
     pattern = os.path.expanduser(pattern.strip())
     if os.path.isabs(pattern):
-        top = os.path.join(pattern, "")
-        below = [os.path.join(folder, "") for folder in folders]
+        top, below = _spelt(pattern), map(_spelt, folders)
         return any(folder.startswith(top) or fnmatchcase(folder, top + "*") for folder in below)
-    return fnmatchcase((project or "").lower(), pattern.lower().rstrip("/").removesuffix(".git"))
+    name, wanted = (normalize("NFC", text).lower() for text in (project or "", pattern))
+    return fnmatchcase(name, wanted.rstrip("/").removesuffix(".git"))
+
+
+def _spelt(folder: str) -> str:
+    """macOS takes a folder's name in any letter case, and may give its accents as separate signs."""
+    folder = normalize("NFC", os.path.join(os.path.normpath(folder), ""))
+    return folder.lower() if sys.platform == "darwin" else folder
 
 
 def patterns_in(config: Config) -> list[str]:

@@ -81,9 +81,9 @@ def test_answers_are_sent_without_waiting_for_an_acknowledgement(home):
     with (
         control.listen(home, load_config(home)) as listener,
         socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as accepted,
     ):
-        with listener.accept()[0] as accepted:
-            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+        assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_it_leaves_when_nothing_needs_it(home, collector_with):

@@ -218,6 +218,7 @@ def test_a_cache_miss_costs_the_write_less_the_read():
 def test_context_windows_are_known_by_any_id():
     models = "us.anthropic.claude-sonnet-4-5-20250929-v1:0", "claude-sonnet-4-5[1m]", "unheard-of"
     assert [bundled().context_window(model) for model in models] == [200_000, 1_000_000, None]
+    assert bundled().context_window("models/gemini-2.5-pro") == 1_048_576
 
 
 def test_prices_can_be_sent_to_a_worker():

@@ -37,6 +37,9 @@ _TIERS = {
     ]
 }
 
+# As Gemini CLI 0.72.0 has them.
+_WINDOWS = dict.fromkeys(("gemini-2.5-pro", "gemini-3-pro-preview", "gemini-3.1-pro-preview"), 1_048_576)
+
 NAMES = {
     # Anthropic's price list has each Mythos at the price of the Fable of its number.
     "claude-mythos-5": "claude-fable-5",
@@ -47,6 +50,7 @@ NAMES = {
 
 
 def amended(provider: str, model: str, price: Price) -> Price:
+    price = replace(price, context_window=price.context_window or _WINDOWS.get(model))
     if provider != "google" and price.web_search is None:
         price = replace(price, web_search=WEB_SEARCH)
     if provider != "anthropic":

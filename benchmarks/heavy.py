@@ -21,9 +21,10 @@ from runglass import clock
 from runglass.facts.events import Event, Prompt
 from runglass.facts.merge import merge
 from runglass.facts.model import Facts, FileUse, Request, Session, ToolCall
+from runglass.ledger import rules
 from runglass.ledger.derive import derive
 from runglass.pricing.table import bundled
-from runglass.store import derived, log, sessions
+from runglass.store import derived, log, sessions, settings
 from runglass.store.database import LOCAL, Database
 from runglass.store.sqlite import open_sqlite
 
@@ -183,7 +184,7 @@ def fill(
     long_session: int = 0,
     now: int | None = None,
 ) -> int:
-    """Returns about how many facts were stored. `long_session` adds `LONG_SESSION_ID` with that many calls."""
+    """Returns about how many facts were stored. `long_session` is the calls of `LONG_SESSION_ID`."""
     now = clock.now() if now is None else now
     listed = plans(requests - long_session, members, days, now)
     if long_session:
@@ -202,6 +203,11 @@ def fill(
     return 2 * requests + 2 * runs
 
 
+def mark_derived(db: Database) -> None:
+    """Or the first command would derive every session again."""
+    settings.put(db, "derived by", rules.stamp(bundled()))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("home", type=Path, help="A new folder, to be used as RUNGLASS_HOME.")
@@ -216,6 +222,7 @@ def main() -> None:
         parser.error(f"{store} exists already. Made-up sessions do not belong in a store that is in use.")
     db = open_sqlite(store)
     fill(db, asked.requests, days=asked.days, long_session=asked.requests // 100)
+    mark_derived(db)
     db.close()
 
 

@@ -12,7 +12,11 @@ from runglass.store.sqlite import open_sqlite
 from tests.reports.stories import DAY, HOUR, T
 
 SECRETS = ("zebra-prompt", "zebra-title", "zebra-project", "zebra-branch", "zebra-file")
-REPORTER = '[[reporters]]\nuse = "jsonl"\npath = "~/events.jsonl"\nraw = true\nevents = ["UserPromptSubmit", "Stop", "run.*"]'
+REPORTER = """[[reporters]]
+use = "jsonl"
+path = "~/events.jsonl"
+raw = true
+events = ["UserPromptSubmit", "Stop", "run.*"]"""
 
 
 @pytest.fixture
@@ -72,7 +76,7 @@ def test_prompts_alone_go_and_their_events_are_still_delivered(machine, secret):
     events = delivered(machine)
     assert {"UserPromptSubmit", "Stop"} <= {event["hook_event_name"] for event in events}
     assert "zebra-prompt" not in repr(events)
-    secret.turn(clock.now() + 1, "a later prompt", 1)
+    secret.turn(clock.now() + HOUR, "a later prompt", 1)
     assert machine.json("runs")["runs"][-1]["prompt"] == "a later prompt"
 
 

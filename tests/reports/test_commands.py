@@ -187,3 +187,15 @@ def test_usage_as_json_loads_no_heavy_library(history):
     loaded = {line.rpartition("|")[2].strip() for line in lines}
     assert "runglass.reports.usage" in loaded
     assert not loaded & {"rich", "httpx", "litestar", "numpy", "tomlkit", "filelock", "psycopg"}
+
+
+def test_sessions_whose_ids_begin_alike_are_told_apart_in_a_table(cli, keep):
+    for id in ("01a2d752-fcf8-7310", "01a2d752-0a11-7f00"):
+        keep(*run(T, request(T + 1, input=M)), id=id)
+    shown = cli("usage", "--by", "session").stdout.split()
+    assert {"01a2d752-f", "01a2d752-0"} <= set(shown)
+
+
+def test_compaction_that_no_client_recorded_is_not_shown_as_free(cli, keep):
+    keep(*run(T, request(T + 1, input=M)))
+    assert ["Compaction", "—", "—"] in [line.split() for line in cli("usage", "--why").stdout.split("\n")]

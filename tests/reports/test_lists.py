@@ -1,6 +1,7 @@
 import pytest
 
-from runglass import clock
+from runglass import clock, limits
+from runglass.cli.output import print_json, print_json_list
 from runglass.errors import UserError
 from runglass.reports import insights
 from runglass.reports.filters import Filter, zone_named
@@ -208,3 +209,14 @@ def test_a_timeline_holds_all_that_happened_once(db, busy):
 def test_a_timeline_is_only_for_those_who_may_see_its_member(db, busy):
     assert timeline(db, busy.id, PRICES, LATER, (1,)) is not None
     assert timeline(db, busy.id, PRICES, LATER, (2,)) is timeline(db, 1 << 70, PRICES, LATER) is None
+
+
+def test_a_long_list_is_read_and_printed_in_parts_without_losing_a_row(db, monkeypatch, capsysbinary):
+    for n in range(9):
+        store(db, session(*run(T + n // 4 * HOUR, request(T + n // 4 * HOUR + 1, input=n))))
+    whole = runs(db, Filter(), LATER, limit=99)
+    print_json({"runs": whole})
+    expected = capsysbinary.readouterr().out
+    monkeypatch.setattr(limits, "RUNS_AT_ONCE", 2)
+    print_json_list("runs", runs(db, Filter(), LATER))
+    assert len(whole) == 9 and capsysbinary.readouterr().out == expected

@@ -1,13 +1,14 @@
 from zoneinfo import ZoneInfo
 
 import pytest
+from msgspec.structs import replace
 
 from runglass.errors import UserError
 from runglass.pricing.table import Prices
 from runglass.reports.choices import choices, meant
 from runglass.reports.filters import Filter, parse_period, zone_named
 from runglass.reports.series import series
-from runglass.reports.usage import totals, usage
+from runglass.reports.usage import OTHERS, totals, usage
 from runglass.reports.why import why
 from tests.reports.stories import (
     DAY,
@@ -242,3 +243,21 @@ def test_the_choices_are_those_of_the_members_whom_one_may_see(db):
     assert (choices(db).projects, choices(db).agents) == (["mine", "theirs"], ["claude_code", "cursor"])
     mine = choices(db, (1,))
     assert (mine.projects, mine.branches, mine.models, mine.last_at) == (["mine"], ["x"], ["big"], T)
+
+
+@pytest.mark.parametrize("by", ["session", "run"])
+@pytest.mark.parametrize("chosen", [Filter(), Filter(since=T + 2 * DAY, model=("big", "unheard-of"))])
+def test_the_dearest_rows_and_the_others_are_those_of_the_whole_report(db, by, chosen):
+    for n in range(9):
+        time = T + n * DAY
+        work = request(time + 1, input=(1 + n * 5 % 9) * M), request(time + 2, "unheard-of", input=n)
+        store(db, session(*run(time, *work), *run(time + HOUR, request(time + HOUR, "small", input=M))))
+    whole, short = usage(db, chosen, by), usage(db, chosen, by, most=3)
+    *shown, others = short.rows
+    assert shown == [replace(row, unpriced_models=[]) for row in whole.rows[:3]]
+    assert (others.key, short.totals) == (OTHERS, whole.totals)
+    for name in ("input", "requests", "unpriced_requests", "cost_usd"):
+        assert getattr(others, name) == pytest.approx(sum(getattr(row, name) for row in whole.rows[3:]))
+    assert [row.key for row in usage(db, chosen, by, most=len(whole.rows) - 1).rows] == [
+        row.key for row in whole.rows
+    ]

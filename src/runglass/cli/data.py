@@ -165,6 +165,10 @@ def pause() -> None:
     """Keep and send nothing of what happens until `resume`.
 
     A later import leaves that time out too.
+
+    \b
+    Example:
+      runglass pause; claude; runglass resume
     """
     tell(
         "Paused. Nothing is kept or sent until `runglass resume`." if _set_paused(True) else "Paused already."
@@ -173,5 +177,10 @@ def pause() -> None:
 
 @click.command()
 def resume() -> None:
-    """End a pause."""
+    """End a pause.
+
+    \b
+    Example:
+      runglass resume
+    """
     tell("Resumed. What happened during the pause stays out." if _set_paused(False) else "Not paused.")

@@ -9,7 +9,7 @@ from msgspec import Struct
 from runglass import clock, limits
 from runglass.cli.context import opened
 from runglass.cli.options import Asked, report_options
-from runglass.cli.output import Column, note, nothing, print_csv, print_json, say, table
+from runglass.cli.output import Column, note, nothing, print_csv, print_json, print_json_list, say, table
 from runglass.cli.run_tables import SHORT_ID, print_runs, print_sessions, short_project
 from runglass.reports import insights
 from runglass.reports import runs as run_report
@@ -32,7 +32,7 @@ def _most(limit: int | None, asked: Asked) -> int | None:
 def _printed(name: str, rows: Sequence[Struct], kind: type[Struct], asked: Asked) -> bool:
     """Deals with JSON, CSV and an empty list. Otherwise the caller prints its table."""
     if asked.as_json:
-        print_json({name: rows})
+        print_json_list(name, rows)
     elif asked.as_csv:
         print_csv(to_csv(rows, kind))
     elif not rows:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import click
 import msgspec
 
+from runglass import limits
 from runglass.reports.words import plain
 
 GAP = "  "
@@ -25,6 +26,19 @@ class Column(NamedTuple):
 
 def print_json(value: object) -> None:
     click.echo(msgspec.json.format(msgspec.json.encode(value), indent=2))
+
+
+def print_json_list(name: str, rows: Sequence[object]) -> None:
+    """As `print_json({name: rows})`, without holding all of the text."""
+    if not rows:
+        print_json({name: rows})
+        return
+    head, tail = b'{\n  "%s": [\n' % name.encode(), b"\n  ]\n}"
+    for start in range(0, len(rows), limits.RUNS_AT_ONCE):
+        some = msgspec.json.encode({name: rows[start : start + limits.RUNS_AT_ONCE]})
+        text = msgspec.json.format(some, indent=2)[len(head) : -len(tail)]
+        click.echo((b",\n" if start else head) + text, nl=False)
+    click.echo(tail)
 
 
 def print_csv(text: str) -> None:

@@ -35,7 +35,8 @@ def usage(by: By, explain: bool, in_full: bool, asked: Asked) -> None:
         raise click.UsageError("--why is not a table. Use it alone or with --json.")
     with opened() as store:
         chosen, now = asked.filter(store.db, store.config, store.home), clock.now()
-        report = usage_by(store.db, chosen, by, now)
+        whole = in_full or asked.as_json or asked.as_csv
+        report = usage_by(store.db, chosen, by, now, None if whole else limits.LIST_ROWS)
         reasons = None
         if explain:
             from runglass.reports.why import why

@@ -8,9 +8,10 @@ from runglass.cli.run_tables import SHORT_ID, print_runs, short_project
 from runglass.pricing.table import SUBSCRIBERS, Prices
 from runglass.reports.amounts import Amount
 from runglass.reports.blocks import Block
-from runglass.reports.usage import By, SessionUsage, Totals, Usage
+from runglass.reports.sessions import shortened
+from runglass.reports.usage import OTHERS, By, SessionUsage, Totals, Usage
 from runglass.reports.why import Why
-from runglass.reports.words import counted, money, percent, tokens
+from runglass.reports.words import UNKNOWN, counted, money, percent, tokens
 
 _TOKENS = [
     Column("Input", right=True, spare=3),
@@ -29,7 +30,7 @@ def _numbers(amounts: Sequence[Amount]) -> list[str]:
         tokens(sum(amount.output for amount in amounts)),
         tokens(sum(amount.cache_read for amount in amounts)),
         tokens(sum(amount.cache_write_5m + amount.cache_write_1h for amount in amounts)),
-        money(cost, bound, any(amount.unpriced_models for amount in amounts)),
+        money(cost, bound, any(amount.unpriced_requests for amount in amounts)),
     ]
 
 
@@ -48,11 +49,12 @@ def print_usage(report: Usage, by: By, narrowed: bool, most: int | None) -> None
     title = "Week of" if by == "week" else by.capitalize()
     columns = [Column(title, least=0 if in_time else 16, tail=by == "project"), *_TOKENS, _COST]
     lines = [[row.key or f"(no {by})", *_numbers([row])] for row in rows]
-    for line, row in zip(lines, rows, strict=True):
+    ids = shortened([row.key for row in rows], {row.key for row in report.rows}, SHORT_ID)
+    for line, row, id in zip(lines, rows, ids, strict=True):
         if isinstance(row, Block):
             line.append(money(row.usd_per_hour, row.lower_bound))
         elif isinstance(row, SessionUsage):
-            line[:1] = row.key[:SHORT_ID] or line[0], short_project(row.project)
+            line[:1] = id or line[0], short_project(row.project)
     rest = [f"{len(folded):,} {'earlier' if in_time else 'more'}", *_numbers(folded)]
     total = ["Total", *_numbers([report.totals])]
     if by in ("block", "session", "run"):
@@ -68,7 +70,7 @@ def print_usage(report: Usage, by: By, narrowed: bool, most: int | None) -> None
     say()
     if isinstance(last := rows[-1], Block) and last.active:
         _print_active(last)
-    if folded:
+    if folded or last.key == OTHERS:
         note("--all shows every row.")
     _print_doubts(report.totals)
 
@@ -93,13 +95,13 @@ def _print_doubts(total: Totals) -> None:
     if total.partial_requests:
         note(f"≥ is a lower bound: {counted(total.partial_requests, 'request')} left no final token count.")
     if total.runs_without_tokens:
-        note(
-            f"The total leaves out {counted(total.runs_without_tokens, 'run')} whose agent reported no tokens."
-        )
+        runs = counted(total.runs_without_tokens, "run")
+        note(f"The total leaves out {runs} whose agent reported no tokens.")
     if total.unpriced_models:
         note(
             f"The cost leaves out {counted(total.unpriced_requests, 'request')} with no price:"
-            f" {', '.join(total.unpriced_models)}. Run `runglass prices update`, or add a price to config.toml."
+            f" {', '.join(total.unpriced_models)}."
+            " Run `runglass prices update`, or add a price to config.toml."
         )
 
 
@@ -110,8 +112,8 @@ def print_price_notes(prices: Prices, total: Totals) -> None:
 
 
 def print_why(why: Why, zone: tzinfo | None) -> None:
-    def cause(name: str, usd: float) -> list[str]:
-        if not why.cost_usd and why.lower_bound:
+    def cause(name: str, usd: float | None) -> list[str]:
+        if usd is None or (not why.cost_usd and why.lower_bound):
             return [name, money(None), percent(None)]
         return [name, money(usd), percent(usd / why.cost_usd if why.cost_usd else None)]
 
@@ -122,12 +124,14 @@ def print_why(why: Why, zone: tzinfo | None) -> None:
             cause("Reading back a context that had grown", why.context_growth_usd),
             cause(f"{counted(why.cache_misses, 'cache miss')} after a pause", why.cache_miss_usd),
             cause("Subagents", why.subagents_usd),
-            cause("Compaction", why.compaction_usd),
-            cause("Side calls", why.side_calls_usd),
+            # Many clients bill these without a record, so finding none does not make them free.
+            cause("Compaction", why.compaction_usd or None),
+            cause("Side calls", why.side_calls_usd or None),
         ],
     )
     say()
-    note(f"Cache hit rate: {percent(why.cache_hit_rate)} of all input. The causes overlap.")
+    unseen = "" if why.compaction_usd and why.side_calls_usd else f" {UNKNOWN} means that none was recorded."
+    note(f"Cache hit rate: {percent(why.cache_hit_rate)} of all input. The causes overlap.{unseen}")
     if why.dearest_runs:
         say()
         say("The dearest runs", bold=True)

@@ -20,3 +20,5 @@ DEAREST_RUNS = 5
 MAX_SEARCH_WORDS = 10
 # `forget` names this many projects or transcripts one by one, and counts more.
 NAMED_COPIES = 5
+# A list without a limit is read and printed this many rows at a time.
+RUNS_AT_ONCE = 2000

@@ -76,6 +76,16 @@ class Tally:
         )
 
 
+def dearest(
+    db: Database, selection: Selection, keys: Sequence[str | Key], most: int
+) -> dict[tuple[Any, ...], Tally]:
+    """As `tallies`, but only the dearest and the busiest, and without the names of unpriced models."""
+    found: dict[tuple[Any, ...], Tally] = {}
+    for row in sums(db, SPEND, selection, keys, _MEASURES, best=("cost", "requests"), limit=most):
+        found.setdefault(row[: 1 + len(keys)], Tally()).add(row[1 + len(keys) :])
+    return found
+
+
 def tallies(
     db: Database,
     selection: Selection,

@@ -25,7 +25,7 @@ def choices(db: Database, members: tuple[int, ...] | None = None) -> Choices:
 
 
 def meant(column: str, text: str, known: list[str]) -> list[str]:
-    """The exact name; else in any case or as a glob; else a project's last parts, or part of a model or agent."""
+    """The exact name; else in any case or as a glob; else a project's end, or part of a model or agent."""
     if text in known:
         return [text]
     if not (text := text.strip().lower()):

@@ -13,7 +13,7 @@ from runglass.runs.model import OPEN, State
 from runglass.runs.present import present
 from runglass.store import heard
 from runglass.store.database import Database
-from runglass.store.runs import StoredRun, chosen_runs
+from runglass.store.runs import StoredRun, chosen_runs, every_chosen_run
 
 QUANTILES = ("p10", "p25", "p50", "p75", "p90")
 Quantiles = dict[str, float]
@@ -103,7 +103,9 @@ def runs(
     forecast: Callable[[StoredRun], Quantiles | None] | None = None,
 ) -> list[RunRow]:
     """The runs that started in the period. `forecast` is asked about those that are running."""
+    whole = limit is None and first == "latest"
     return [
         run_row(each, forecast(each) if forecast and each.run.state == "running" else None)
-        for each in presented(db, chosen_runs(db, chosen, first, limit), now)
+        for some in (every_chosen_run(db, chosen) if whole else [chosen_runs(db, chosen, first, limit)])
+        for each in presented(db, some, now)
     ]

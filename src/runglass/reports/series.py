@@ -48,7 +48,8 @@ def every_step(db: Database, chosen: Filter, unit: Unit) -> list[Step]:
     listed = list(islice(steps(since, until, unit, chosen.zone), limits.MAX_SERIES_STEPS + 1))
     if len(listed) > limits.MAX_SERIES_STEPS:
         raise UserError(
-            f"That period has more than {limits.MAX_SERIES_STEPS} {unit}s. Choose a shorter one or a longer step."
+            f"That period has more than {limits.MAX_SERIES_STEPS} {unit}s."
+            " Choose a shorter one or a longer step."
         )
     return listed
 

@@ -1,6 +1,7 @@
 """Sessions: sorted, paged and searched. A filter chooses sessions; each is then shown whole."""
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -107,17 +108,21 @@ def sessions(
 
 
 def short_ids(db: Database, session_ids: list[str], least: int) -> list[str]:
-    """For each id, a beginning that no other session's has. Codex's ids begin with their time."""
-    known = sorted({session_id.lower() for _, session_id in lookups.sessions_named(db, "", None)})
-    shortened = []
+    return shortened(session_ids, (id for _, id in lookups.sessions_named(db, "", None)), least)
+
+
+def shortened(session_ids: list[str], among: Iterable[str], least: int) -> list[str]:
+    """For each id, a beginning that no other has. Codex's ids begin with their time."""
+    known = sorted({session_id.lower() for session_id in among})
+    found = []
     for session_id in session_ids:
         place = bisect_left(known, session_id.lower())
         neighbours = known[max(place - 1, 0) : place] + known[place + 1 : place + 2]
         length = least
         while length < len(session_id) and any(n.startswith(session_id[:length].lower()) for n in neighbours):
             length += 1
-        shortened.append(session_id[:length])
-    return shortened
+        found.append(session_id[:length])
+    return found
 
 
 def session_named(db: Database, name: str, members: tuple[int, ...] | None = None) -> int:

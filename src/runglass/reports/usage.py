@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from runglass import clock
-from runglass.reports.amounts import Amount, Tally, tallies
+from runglass.reports.amounts import Amount, Tally, dearest, tallies
 from runglass.reports.amounts import UsageRow as UsageRow
 from runglass.reports.blocks import blocks
 from runglass.reports.filters import Filter
@@ -31,6 +31,7 @@ By = Literal[
     "member",
 ]
 MAIN_THREAD = "main"
+OTHERS = "(others)"
 
 
 class SessionUsage(UsageRow):
@@ -53,9 +54,14 @@ def totals(db: Database, chosen: Filter) -> Totals:
     return _totals(db, chosen, Tally(tallies(db, chosen).values()))
 
 
-def usage(db: Database, chosen: Filter, by: By = "day", now: int | None = None) -> Usage:
-    """Rows add up to the totals. By member, the key is the member's id as text."""
-    rows: list[UsageRow]
+def usage(
+    db: Database, chosen: Filter, by: By = "day", now: int | None = None, most: int | None = None
+) -> Usage:
+    """Rows add up to the totals. By member, the key is the member's id as text.
+
+    With `most`, sessions or runs beyond that many are summed in a last row, and only the totals name
+    unpriced models. A year can have a hundred thousand runs, of which a table shows few.
+    """
     if by == "block":
         listed, total = blocks(db, chosen, clock.now() if now is None else now)
         return Usage(listed, _totals(db, chosen, total))
@@ -65,21 +71,36 @@ def usage(db: Database, chosen: Filter, by: By = "day", now: int | None = None) 
         rows = [UsageRow(busy[n].key, **found[n,].fields()) for (n,) in sorted(found)]
         return Usage(rows, _totals(db, chosen, Tally(found.values())))
     if by in ("session", "run"):
-        in_run = Key("session", "CASE WHEN t.run <> '' THEN t.session END")
-        found = tallies(db, chosen, ["session"] if by == "session" else [in_run, "run"])
-        names = lookups.session_names(db, {key[1] for key in found} - {None})
-        rows = []
-        for (_, session, *run), tally in found.items():
-            session_id, project, _ = names.get(session, (None, None, None))
-            rows.append(
-                SessionUsage(run[0] if run else session_id or "", session_id, project, **tally.fields())
-            )
-    else:
-        found = tallies(db, chosen, [by])
-        unnamed = MAIN_THREAD if by == "subagent" else ""
-        rows = [UsageRow(str(name) or unnamed, **tally.fields()) for (_, name), tally in found.items()]
-    rows.sort(key=lambda row: (-row.cost_usd, -row.tokens, row.key))
-    return Usage(rows, _totals(db, chosen, Tally(found.values())))
+        return _by_session(db, chosen, by == "run", most)
+    found = tallies(db, chosen, [by])
+    unnamed = MAIN_THREAD if by == "subagent" else ""
+    rows = [UsageRow(str(name) or unnamed, **tally.fields()) for (_, name), tally in found.items()]
+    return Usage(sorted(rows, key=_dearest_first), _totals(db, chosen, Tally(found.values())))
+
+
+def _dearest_first(row: UsageRow) -> tuple[float, int, str]:
+    return -row.cost_usd, -row.tokens, row.key
+
+
+def _by_session(db: Database, chosen: Filter, by_run: bool, most: int | None) -> Usage:
+    in_run = Key("session", "CASE WHEN t.run <> '' THEN t.session END")
+    keys: list[str | Key] = [in_run, "run"] if by_run else ["session"]
+    found = tallies(db, chosen, keys) if most is None else dearest(db, chosen, keys, most + 2)
+    total = Tally((found if most is None else tallies(db, chosen)).values())
+    names = lookups.session_names(db, {key[1] for key in found} - {None})
+    listed = []
+    for (_, session, *run), tally in found.items():
+        session_id, project, _ = names.get(session, (None, None, None))
+        key = run[0] if run else session_id or ""
+        listed.append((SessionUsage(key, session_id, project, **tally.fields()), tally))
+    listed.sort(key=lambda each: _dearest_first(each[0]))
+    rows = [row for row, _ in listed]
+    if most is not None and len(rows) > most + 1:
+        rest = Tally([total])
+        for _, tally in listed[:most]:
+            rest.add([-count for count in tally.counts])
+        rows[most:] = [SessionUsage(OTHERS, None, None, **rest.fields())]
+    return Usage(rows, _totals(db, chosen, total))
 
 
 def _totals(db: Database, chosen: Filter, tally: Tally) -> Totals:

@@ -1,10 +1,11 @@
 """Reads stored runs. They are as the facts left them: `runs.present` applies the clock."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from runglass import limits
 from runglass.runs.model import Run
 from runglass.store.database import Database
 from runglass.store.selection import Selection
@@ -97,6 +98,18 @@ def chosen_runs(
         f"runs r WHERE at IN ({times}) AND {where} ORDER BY {order}, session DESC, n DESC LIMIT ?",
         (*parameters, limit),
     )
+
+
+def every_chosen_run(db: Database, selection: Selection) -> Iterator[list[StoredRun]]:
+    """Latest first, some at a time: a whole `Run` takes far more memory than its row in a report."""
+    where, parameters = selection.where("r")
+    since, until = selection.period
+    while since < until:
+        sql = f"SELECT at FROM runs r WHERE at >= ? AND at < ? AND {where} ORDER BY at DESC LIMIT 1 OFFSET ?"
+        [(edge,)] = db.rows(sql, (since, until, *parameters, limits.RUNS_AT_ONCE)) or [(since,)]
+        rest = f"runs r WHERE at >= ? AND at < ? AND {where} ORDER BY at DESC, session DESC, n DESC"
+        yield read_runs(db, rest, (edge, until, *parameters))
+        until = edge
 
 
 def chosen_open_runs(db: Database, selection: Selection) -> list[StoredRun]:

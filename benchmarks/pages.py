@@ -1,14 +1,14 @@
 """Server time of every page and API route, and the time to open a very long session in Chromium.
 
-The real collector serves two stores from `heavy.py`: 20,000 requests in 60 days, and 2 million in a year. Each
-also holds the demo's four open runs. An address is fetched once unmeasured and then 20 times over loopback; its
-time runs from sending the request to the answer's last byte. `{session}` is another session each time, drawn
-evenly from all. Nothing is cached between requests, apart from the forecast's record.
+The real collector serves two stores from `heavy.py`: 20,000 requests in 60 days, and 2 million in a year.
+Each also holds the demo's four open runs. An address is fetched once unmeasured and then 20 times over
+loopback; its time runs from connecting to the answer's last byte. `{session}` is another session each time,
+drawn evenly from all. No answer is cached but the forecast's record, whose first replay is timed apart.
 
-Downloads of whole tables grow with the store, so they have no target and are fetched three times.
+Downloads of whole tables grow with the store, so they have no target; each is the median of three.
 
-The long session has 20,000 tool calls and as many requests. Its time runs from the start of the navigation until
-the page has loaded and drawn a frame, the median of five. Targets: 100 ms at p95, and 1 s.
+The long session has 20,000 tool calls and as many requests. Its time runs from the start of the navigation
+until the page has loaded and drawn a frame, the median of five. Targets: 100 ms at p95, and 1 s.
 """
 
 import json
@@ -36,23 +36,20 @@ from runglass.store.database import LOCAL
 from runglass.store.sqlite import open_sqlite
 
 TARGET_MS, OPEN_TARGET_MS = 100, 1000
-PAGES = (
-    *("/", "/attention", "/health"),
-    *("/usage", "/usage?since=today", "/usage?since=90d&by=project", "/usage?since=all"),
-    *("/usage?since=365d&by=branch", "/usage?since=all&project=service-0&timezone=Asia/Kolkata"),
-    *(
-        "/sessions",
-        "/sessions?sort=cost&page=20",
-        "/sessions?q=flaky+login",
-        "/sessions?since=90d&model=opus",
-    ),
-    *("/sessions/{session}", "/sessions/{session}?show=calls"),
-    *("/insights", "/insights?since=all", "/insights?since=90d&project=service-0", "/insights/forecast"),
-)
-API = (
-    *("now", "health", "forecast", "usage", "usage?by=model", "series", "why", "runs?limit=100"),
-    *("sessions?limit=100", "sessions/{session}", "tools", "files?limit=100", "outcomes", "waiting"),
-)
+PAGES = """
+    / /attention /health
+    /usage /usage?since=today /usage?since=90d&by=project /usage?since=all /usage?since=365d&by=branch
+    /usage?since=all&project=service-0&timezone=Asia/Kolkata
+    /sessions /sessions?sort=cost&page=20 /sessions?q=flaky+login /sessions?model=opus
+    /sessions/{session} /sessions/{session}?show=calls
+    /insights /insights?since=all /insights?since=all&model=opus /insights?since=90d&project=service-0
+"""
+# Panels that a page fetches once it shows.
+PARTS = "/insights/forecast /insights/files /insights/files?since=all /insights/files?since=all&model=opus"
+API = """
+    now health forecast usage usage?by=model series why runs?limit=100 sessions?limit=100 sessions/{session}
+    tools files?limit=100 outcomes waiting
+"""
 DOWNLOADS = ("sessions?format=csv", "runs?format=csv", "files?format=csv")
 DRAWN = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
 
@@ -72,14 +69,15 @@ class Server:
                 raise SystemExit(f"{address} was answered with {response.status}")
             return response.read()
 
+    def time(self, address: str) -> float:
+        """In milliseconds."""
+        start = time.perf_counter()
+        self.get(address)
+        return 1000 * (time.perf_counter() - start)
+
     def times(self, address: str, sessions: Sequence[int]) -> list[float]:
-        """In milliseconds, one for each of `sessions`."""
-        found = []
-        for session in [sessions[0], *sessions]:
-            start = time.perf_counter()
-            self.get(address.format(session=session))
-            found.append(1000 * (time.perf_counter() - start))
-        return found[1:]
+        """One for each of `sessions`, after one to warm up."""
+        return [self.time(address.format(session=session)) for session in [sessions[0], *sessions]][1:]
 
 
 def fill(home: Home, requests: int, days: int, long: int, ready: Path | None) -> int | None:
@@ -98,7 +96,9 @@ def fill(home: Home, requests: int, days: int, long: int, ready: Path | None) ->
 def time_routes(server: Server, size: str, repeat: int) -> None:
     listed = json.loads(server.get("/api/v1/sessions?sort=started"))["sessions"]
     sessions = [listed[n * len(listed) // repeat]["session"] for n in range(repeat)]
-    for kind, addresses in (("page", PAGES), ("API route", [f"/api/v1/{path}" for path in API])):
+    figure("  The forecast's record, replayed", server.time("/insights/forecast"), "ms")
+    routes = [f"/api/v1/{path}" for path in API.split()]
+    for kind, addresses in (("page", PAGES.split()), ("late panel", PARTS.split()), ("API route", routes)):
         slowest = 0.0
         for address in addresses:
             took = p95(server.times(address, sessions))

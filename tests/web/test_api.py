@@ -43,7 +43,15 @@ def test_a_download_is_the_command_lines_csv(demo, client, cli):
 
 def test_each_table_has_a_download_and_each_download_has_rows(demo, client):
     [dearest] = client.get("/api/v1/sessions?sort=cost&limit=1&agent=claude").json()["sessions"]
-    for path in ("/", "/usage", "/sessions", f"/sessions/{dearest['session']}", "/insights", "/health"):
+    for path in (
+        "/",
+        "/usage",
+        "/sessions",
+        f"/sessions/{dearest['session']}",
+        "/insights",
+        "/insights/files",
+        "/health",
+    ):
         text = client.get(path).text
         links = re.findall(r'href="([^"]+)" download', text)
         assert len(links) >= text.count("<table"), path

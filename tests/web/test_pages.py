@@ -26,7 +26,7 @@ def test_every_page_is_accessible_and_fits_the_screen(demo, client, dashboard, p
     session = f"/sessions/{dearest(client)}?show=failures"
     for path in ("/", "/usage?since=7d", "/sessions?since=3d", session, "/insights", "/health", "/nowhere"):
         dashboard.open(page, path)
-        expect(page.get_by_text("Replaying your runs")).to_have_count(0)
+        expect(page.get_by_text(re.compile("Replaying your runs|Ranking files"))).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") == width, path
         assert axe(page) == [], path
 

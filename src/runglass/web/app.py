@@ -22,7 +22,7 @@ from runglass.web.site import Site
 
 PAGES = (
     *(now.now, now.attention, stream.events, usage.usage, sessions.session_list, sessions.one_session),
-    *(insights.show_insights, insights.forecast_record),
+    *(insights.show_insights, insights.busiest_files, insights.forecast_record),
 )
 HEADERS = {
     "content-security-policy": (

@@ -1,5 +1,6 @@
 """One session's timeline as lanes of marks. However long the session, a lane has a few hundred."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple, TypeVar
@@ -76,6 +77,7 @@ class Drawing:
         silences = [(a, b) for a, b in pairwise(sorted(moments)) if b - a > SILENCE_MS]
         busy = [*without(self.active, silences), *((at, at + 1) for at in moments)]
         self.axis = Axis(*window or (min(moments), max(moments)), busy)
+        self.edges = [self.axis.time(100 * n / COLUMNS) for n in range(1, COLUMNS)]
         self.calls = [(span, call) for span, call in calls if self.axis.shows(call.at, span[1])]
 
     def marks(
@@ -85,15 +87,15 @@ class Drawing:
         columns: dict[int, tuple[list[int], list[T]]] = {}
         for (start, end), thing in things:
             if axis.shows(start, end):
-                reach, same = columns.setdefault(int(axis.x(start) * COLUMNS / 100), ([start, end], []))
+                reach, same = columns.setdefault(bisect_right(self.edges, start), ([start, end], []))
                 reach[:] = min(reach[0], start), max(reach[1], end)
                 same.append(thing)
-        found = []
+        marks = []
         for (start, end), same in columns.values():
             x = min(axis.x(start), 100 - NARROWEST)
             width = max(axis.x(end) - x, NARROWEST)
-            found.append(Mark(round(x, 2), round(width, 2), tone, told(same, (start, end)), start, end))
-        return found
+            marks.append(Mark(round(x, 2), round(width, 2), tone, told(same, (start, end)), start, end))
+        return marks
 
     def _told(self, heading: str, span: Span, *rows: Sequence[str]) -> str:
         return tip(
@@ -198,7 +200,7 @@ class Drawing:
         earlier = [point for point in points if point[0] < self.axis.start][-1:]
         columns: dict[int, tuple[int, float]] = {}
         for at, value in earlier + [point for point in points if self.axis.shows(point[0], point[0])]:
-            column = int(self.axis.x(at) * COLUMNS / 100)
+            column = bisect_right(self.edges, at)
             if value >= columns.setdefault(column, (at, value))[1]:
                 columns[column] = (at, value)
         top = max((value for _, value in columns.values()), default=0)

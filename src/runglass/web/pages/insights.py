@@ -28,15 +28,12 @@ def show_insights(request: AnyRequest, asked: Filters) -> Response[str]:
         chosen = trend.closed(db, asked.filter(visit, visit.sessions, usual), now)
         unit = trend.unit_for(db, chosen)
         waiting = insights.waiting(db, chosen, unit)
-        read, changed = insights.files_by(db, chosen, ["reads", "edits"], limits.TOP_ROWS)
         return page(
             request,
             visit,
             "insights.html",
             **filter_bar(visit, asked, chosen, usual, visit.sessions),
             tools=insights.tools(db, chosen, by_class=True),
-            read=[row for row in read if row.reads],
-            changed=[row for row in changed if row.edits],
             outcomes=insights.outcomes(db, chosen, now),
             waiting=waiting,
             chart=_waits_chart(
@@ -44,6 +41,17 @@ def show_insights(request: AnyRequest, asked: Filters) -> Response[str]:
             ),
             most=limits.TOP_ROWS,
         )
+
+
+@get("/insights/files", sync_to_thread=True)
+def busiest_files(request: AnyRequest, asked: Filters) -> Response[str]:
+    """Fetched after its page, since ranking every file takes longer than all the rest."""
+    with visiting(request) as visit:
+        usual = usual_period(visit, visit.sessions)
+        chosen = asked.filter(visit, visit.sessions, usual)
+        read, changed = insights.files_by(visit.db, chosen, ["reads", "edits"], limits.TOP_ROWS)
+        read, changed = [row for row in read if row.reads], [row for row in changed if row.edits]
+        return page(request, visit, "files.html", usual=usual, read=read, changed=changed)
 
 
 @get("/insights/forecast", sync_to_thread=True)

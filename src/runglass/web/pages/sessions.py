@@ -1,7 +1,7 @@
 """Sessions: the list, and one session's timeline."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Annotated, Literal
 
 from litestar import Response, get
@@ -60,7 +60,9 @@ def one_session(
     with visiting(request) as visit:
         timeline, zone, now = timeline_of(visit, session), asked.zone(visit), clock.now()
         when = partial(labels.moment, zone=zone, now=now)
-        drawing = Drawing(timeline, window, cache(partial(when, seconds=True)))
+        # Ticks and rows leave out the day that the heading gives.
+        time = partial(labels.moment, zone=zone, now=labels.instant(timeline.session.started_at))
+        drawing = Drawing(timeline, window, partial(when, seconds=True))
         axis = drawing.axis
         tables: dict[str, Sequence[object]] = {
             "runs": [(n, run) for n, run in enumerate(timeline.runs, 1) if axis.shows(run.at, run.until)],
@@ -68,11 +70,8 @@ def one_session(
             "failures": [call for _, call in drawing.calls if is_failure(call)],
         }
         paging = Paging.at(number, len(tables[show]))
-        ticks, earlier, short = [], now, axis.end - axis.start < 600_000
-        for n in range(TICKS + 1):
-            at = axis.time(x := 100 * n / TICKS)
-            ticks.append((round(x, 2), labels.moment(at, zone, earlier, short)))
-            earlier = at
+        short, places = axis.end - axis.start < 600_000, [100 * n / TICKS for n in range(TICKS + 1)]
+        ticks = [(round(x, 2), time(axis.time(x), seconds=short)) for x in places]
         return page(
             request,
             visit,
@@ -83,8 +82,7 @@ def one_session(
             zoom=[[round(x, 4), at] for x, at in zip(axis.places, axis.times, strict=True)],
             window=window,
             when=when,
-            # Rows leave out the day that the heading gives.
-            time=partial(labels.moment, zone=zone, now=labels.instant(timeline.session.started_at)),
+            time=time,
             is_failure=is_failure,
             show=show,
             tables=tables,

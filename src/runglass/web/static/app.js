@@ -3,7 +3,7 @@
 import { notify, showWaiting } from "./attention.js";
 import "./charts.js";
 import { connect, throttled } from "./connection.js";
-import { morph } from "./morph.js";
+import { morph, morphChildren } from "./morph.js";
 
 const main = document.getElementById("main");
 const STATES = {
@@ -36,6 +36,20 @@ async function read(address) {
   return html ? new DOMParser().parseFromString(html, "text/html") : null;
 }
 
+// A slow part comes after its page, and is renewed less often.
+const PARTS_MS = 30_000;
+const partsAskedAt = new WeakMap();
+async function load(part) {
+  if (performance.now() - partsAskedAt.get(part) < PARTS_MS) return;
+  const first = !partsAskedAt.has(part);
+  partsAskedAt.set(part, performance.now());
+  const page = await read(part.dataset.load);
+  if (page) morphChildren(part, page.body);
+  else if (first) part.lastElementChild.textContent = "This could not be loaded yet.";
+}
+const loadParts = () => main.querySelectorAll("[data-load]").forEach(load);
+loadParts();
+
 const renew = throttled(async () => {
   if (document.hidden || !("refresh" in main.dataset)) return;
   const fresh = (await read(location.href))?.getElementById("main");
@@ -43,7 +57,8 @@ const renew = throttled(async () => {
   morph(main, fresh);
   loadedAt = performance.now();
   tick();
-}, Number(main.dataset.refresh ?? 0));
+  loadParts();
+}, Number(main.dataset.refresh ?? 0), false);
 
 connect((news) => {
   if (news.state) {
@@ -68,14 +83,6 @@ document.getElementById("theme").addEventListener("click", () => {
   root.theme = root.theme === "system" || root.theme === system ? { dark: "light", light: "dark" }[system] : "system";
   localStorage.setItem("theme", root.theme);
 });
-
-// A slow part comes after its page.
-for (const part of main.querySelectorAll("[data-load]")) {
-  read(part.dataset.load).then((page) => {
-    if (page) part.replaceChildren(...page.body.children);
-    else part.lastElementChild.textContent = "This could not be loaded. Reload the page to try again.";
-  });
-}
 
 // A filter applies when it is chosen, and the address holds only those that are set.
 document.addEventListener("change", ({ target }) => target.matches(".filters select") && target.form.requestSubmit());

@@ -9,13 +9,16 @@ const SILENCE_MS = 40_000;
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 // Runs `work` at once, and once more after `ms` if it was asked for again meanwhile.
-export function throttled(work, ms) {
+// With `rested` false, the first call waits too.
+export function throttled(work, ms, rested = true) {
+  const ready = pause(rested ? 0 : ms);
   let busy = false;
   let wanted = false;
   return async () => {
     wanted = true;
     if (busy) return;
     busy = true;
+    await ready;
     while (wanted) {
       wanted = false;
       await work();

@@ -70,8 +70,8 @@ def build(db: Database, size: int, facts: int) -> list[members.Member]:
         made = heavy.fill(db, int(facts / 2.08), ids, days=max(365 * facts // FACTS, 2))
         # `fill` skips the claims, whose index is the largest that an upload writes to.
         db.run(
-            "INSERT INTO claims SELECT member, hashtextextended(session || ' ' || n, 0) AS key, session, at, last_at"
-            " FROM summaries, generate_series(1, requests + runs) AS n ORDER BY member, key"
+            "INSERT INTO claims SELECT member, hashtextextended(session || ' ' || n, 0) AS key, session, at,"
+            " last_at FROM summaries, generate_series(1, requests + runs) AS n ORDER BY member, key"
         )
         db.run("VACUUM ANALYZE")
         db.run("CHECKPOINT")
@@ -181,7 +181,8 @@ def pages(db: Database, url: str, viewer: members.Member, repeat: int) -> None:
             first, *took = [
                 http.get(path).raise_for_status().elapsed.total_seconds() * 1000 for _ in range(repeat + 1)
             ]
-            name = f"{viewer.role}: {path.rstrip('0123456789')} (first {first:.0f}, median {median(took):.0f}), p95"
+            shown = path.rstrip("0123456789")
+            name = f"{viewer.role}: {shown} (first {first:.0f}, median {median(took):.0f}), p95"
             figure(name, p95(took), "ms", "target", 300)
 
 

@@ -33,8 +33,17 @@ def admins_only(status=200):
     return row(401, 403, status)
 
 
-REPORTS = "now usage series why runs sessions tools files outcomes waiting forecast".split()  # noqa: SIM905
-PAGES = ("/", "/attention", "/usage", "/sessions", "/insights", "/insights/forecast", "/events")
+REPORTS = "now usage series why runs sessions tools files outcomes waiting".split()  # noqa: SIM905
+PAGES = (
+    "/",
+    "/attention",
+    "/usage",
+    "/sessions",
+    "/insights",
+    "/insights/files",
+    "/insights/forecast",
+    "/events",
+)
 # The route, the address that is tried (with what belongs to a third member), and each role's status.
 TABLE = {
     "GET /healthz": ("/healthz", everyone(200)),
@@ -55,6 +64,7 @@ TABLE = {
     f"POST {wire.INGEST}": (wire.INGEST, row(401, 401, token=200)),
     **{f"GET {page}": (page, members_only()) for page in PAGES},
     **{f"GET /api/v1/{report}": (f"/api/v1/{report}", members_only()) for report in REPORTS},
+    "GET /api/v1/forecast": ("/api/v1/forecast?member={member}", members_only()),
     "GET /api/v1": ("/api/v1", everyone(200)),
     "GET /api/v1/openapi.json": ("/api/v1/openapi.json", everyone(200)),
     "GET /api/v1/{path:str}": ("/api/v1/unheard-of", everyone(404)),
@@ -123,7 +133,7 @@ def test_each_role_gets_what_the_table_says(any_server, visitors):
             body = form if method == "POST" and path not in (wire.INGEST, "/sign-in") else None
             with client.stream(method, path, data=body) as response:
                 found[route][role] = response.status_code
-    assert found == {route: statuses for route, (_, statuses) in TABLE.items()}
+    assert [(route, found[route]) for route, (_, wanted) in TABLE.items() if found[route] != wanted] == []
 
 
 def test_a_member_sees_the_teams_totals_and_nothing_else_of_a_colleague(any_server):

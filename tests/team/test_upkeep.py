@@ -70,7 +70,8 @@ def test_a_model_without_a_price_is_not_shown_as_free(server):
 def test_each_alert_is_delivered_once_for_all_processes_even_after_an_outage(
     make_server, database_url, receiver, swallowed
 ):
-    config = f'{DEAR}[budgets]\nmonth = 10\nrun = 5\n[[reporters]]\nuse = "webhook"\nurl = "{receiver.url}"\nevents = ["budget.*"]'
+    config = f"{DEAR}[budgets]\nmonth = 10\nrun = 5\n"
+    config += f'[[reporters]]\nuse = "webhook"\nurl = "{receiver.url}"\nevents = ["budget.*"]'
     servers = [make_server(database_url, config=config) for _ in range(2)]
 
     def told():

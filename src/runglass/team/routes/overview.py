@@ -7,9 +7,10 @@ from litestar import Response, get
 from runglass import clock, limits
 from runglass.live.budgets import period_budgets
 from runglass.reports.runs import presented
-from runglass.reports.usage import By, usage
+from runglass.reports.usage import By
 from runglass.store import upkeep
 from runglass.store.runs import open_runs
+from runglass.team.breakdown import breakdown
 from runglass.team.door import member_visit
 from runglass.team.roster import roster
 from runglass.web.asked import UNNAMED, Filters
@@ -31,7 +32,7 @@ def overview(request: AnyRequest, asked: Filters) -> Response[str]:
     with member_visit(request) as (member, visit):
         db, now, admin = visit.db, clock.now(), member.role == "admin"
         chosen = asked.filter(visit, visit.totals, USUAL_PERIOD)
-        reports = {by: usage(db, chosen, by) for by in TITLES if admin or by != "member"}
+        found = breakdown(db, chosen, [by for by in TITLES if admin or by != "member"], limits.TEAM_ROWS)
         going = presented(db, open_runs(db, None, now - limits.WATCHED_MS), now)
         listed = roster(db, now)
         return page(
@@ -41,7 +42,8 @@ def overview(request: AnyRequest, asked: Filters) -> Response[str]:
             **filter_bar(visit, asked, chosen, USUAL_PERIOD, visit.totals),
             admin=admin,
             titles=TITLES,
-            reports=reports,
+            total=found.totals,
+            tables=found.tables,
             name_of=name_of,
             unnamed=UNNAMED,
             most=limits.TEAM_ROWS,

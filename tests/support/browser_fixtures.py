@@ -75,6 +75,7 @@ class Dashboard:
         from runglass.web.signin import sign_in_url
 
         listener = socket.create_server(("127.0.0.1", self.port))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.port, self.pulse = listener.getsockname()[1], Pulse()
         self.url, self.sign_in_url = f"http://127.0.0.1:{self.port}", sign_in_url(self.home, self.port)
         app = local_app(self.home, self.pulse, self.port)

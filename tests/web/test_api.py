@@ -27,6 +27,12 @@ DOCS = Path(__file__).parents[2] / "docs" / "api.md"
         ("usage --since 7d --timezone Asia/Kolkata", "usage?since=7d&timezone=Asia/Kolkata"),
         ("usage --by branch --project checkout --model opus", "usage?by=branch&project=checkout&model=opus"),
         ("runs --since 9d --until yesterday --agent codex", "runs?since=9d&until=yesterday&agent=codex"),
+        ("tools --since 9d --project storefront", "tools?since=9d&project=storefront"),
+        ("files --since 9d --model opus", "files?since=9d&model=opus"),
+        (
+            "sessions --since 60d --until yesterday --agent gemini",
+            "sessions?since=60d&until=yesterday&agent=gemini",
+        ),
     ],
 )
 def test_the_api_answers_what_the_command_line_prints(demo, client, cli, command, address):

@@ -6,6 +6,7 @@ from litestar.testing import TestClient
 
 from runglass.web.local import local_app
 from runglass.web.pulse import Pulse
+from runglass.web.render import static_path
 from runglass.web.signin import sign_in_url, token_of
 
 HTML = {"accept": "text/html"}
@@ -65,9 +66,14 @@ def test_a_route_with_its_own_credential_still_refuses_a_foreign_host(home):
         assert client.post("/own", headers={"host": "evil.example"}).status_code == 403
 
 
-@pytest.mark.parametrize("path", ["/", "/nowhere", "/usage?since=never", "/static/app.js"])
+@pytest.mark.parametrize("path", ["/", "/nowhere", "/usage?since=never", f"{static_path()}/app.js"])
 def test_every_answer_has_the_strict_policy_and_none_the_token(client, home, path):
     response = client.get(path, headers=HTML)
     policy = response.headers["content-security-policy"]
     assert policy.startswith("default-src 'none'") and "unsafe" not in policy
     assert token_of(home) not in response.text
+
+
+def test_a_browser_may_keep_the_static_files_and_nothing_else(client):
+    assert "immutable" in client.get(f"{static_path()}/app.js").headers["cache-control"]
+    assert {client.get(path).headers["cache-control"] for path in ("/", "/api/v1/usage")} == {"no-store"}

@@ -35,7 +35,7 @@ def test_a_run_is_followed_from_waiting_to_finished_through_hooks_and_the_collec
     hook.send("PermissionRequest", **call)
     expect(card).to_contain_text("Needs your permission")
     expect(page).to_have_title("(1) Waiting for you · Now · runglass")
-    expect(icon).to_have_attribute("href", "/static/waiting.svg")
+    expect(icon).to_have_attribute("href", re.compile("/waiting.svg$"))
 
     hook.send("PostToolUse", **call, duration_ms=5)
     expect(card).to_have_attribute("data-state", "running")
@@ -43,7 +43,7 @@ def test_a_run_is_followed_from_waiting_to_finished_through_hooks_and_the_collec
     hook.send("Stop", prompt_id="p1")
     expect(page.locator("#ended")).to_contain_text("Finished")
     expect(card).to_have_count(0)
-    expect(icon).to_have_attribute("href", "/static/idle.svg")
+    expect(icon).to_have_attribute("href", re.compile("/idle.svg$"))
     page.wait_for_function("() => shown.length === 2")
     assert page.evaluate("shown") == ["Claude Code needs your permission: app", "Claude Code finished: app"]
 

@@ -49,6 +49,8 @@ async def _play(stage: Stage, pulse: Pulse, server: uvicorn.Server) -> None:
 
 async def _serve(home: Home, stage: Stage) -> None:
     listener, pulse = socket.create_server(("127.0.0.1", 0)), Pulse()
+    # asyncio leaves Nagle's delay on for a socket that it is handed: 40 ms for each answer.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port = listener.getsockname()[1]
     app = local_app(home, pulse, port, checks=_checks, notice=NOTICE)
     server = uvicorn.Server(uvicorn.Config(app, access_log=False, log_config=None))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from litestar import Litestar, Router
-from litestar.datastructures import MutableScopeHeaders, State
+from litestar.datastructures import CacheControlHeader, MutableScopeHeaders, State
 from litestar.di import Provide
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
@@ -17,7 +17,7 @@ from runglass.version import __version__
 from runglass.web import api, problems, stream
 from runglass.web.asked import read_filters
 from runglass.web.pages import insights, now, sessions, usage
-from runglass.web.render import environment
+from runglass.web.render import STATIC_FOLDER, environment, static_path
 from runglass.web.site import Site
 
 PAGES = (
@@ -49,7 +49,10 @@ def make_app(
 ) -> Litestar:
     """`options` go to Litestar. Routes that need no viewer are marked `opt={"own_auth": True}`."""
     static = create_static_files_router(
-        "/static", [Path(__file__).with_name("static")], opt={"own_auth": True}
+        static_path(),
+        [STATIC_FOLDER],
+        opt={"own_auth": True},
+        cache_control=CacheControlHeader(max_age=365 * 86_400, immutable=True),
     )
     pages = Router("/", route_handlers=PAGES, include_in_schema=False)
     described = OpenAPIConfig(

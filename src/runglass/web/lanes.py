@@ -14,6 +14,8 @@ from runglass.web.bars import tip
 T = TypeVar("T")
 # Things that start in the same one of this many columns become one mark.
 COLUMNS = 400
+# Among more calls than this single ones cannot be told apart, and half as many columns draw faster.
+CROWDED = 5000
 NARROWEST = 0.16
 # Even within a run, this long without a fact is folded like a pause.
 SILENCE_MS = 600_000
@@ -77,8 +79,9 @@ class Drawing:
         silences = [(a, b) for a, b in pairwise(sorted(moments)) if b - a > SILENCE_MS]
         busy = [*without(self.active, silences), *((at, at + 1) for at in moments)]
         self.axis = Axis(*window or (min(moments), max(moments)), busy)
-        self.edges = [self.axis.time(100 * n / COLUMNS) for n in range(1, COLUMNS)]
         self.calls = [(span, call) for span, call in calls if self.axis.shows(call.at, span[1])]
+        columns = COLUMNS if len(self.calls) <= CROWDED else COLUMNS // 2
+        self.edges = [self.axis.time(100 * n / columns) for n in range(1, columns)]
 
     def marks(
         self, things: Iterable[tuple[Span, T]], tone: str, told: Callable[[list[T], Span], str]

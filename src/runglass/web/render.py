@@ -1,7 +1,9 @@
 """Pages from templates. Everything put into one is escaped."""
 
 import re
+import zlib
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,14 @@ PLACES = (
     Link("Sessions", "/sessions", "sessions"),
     Link("Insights", "/insights", "insights"),
 )
+STATIC_FOLDER = Path(__file__).with_name("static")
+
+
+@cache
+def static_path() -> str:
+    """Changes with any of the files, so that a browser can keep them for good."""
+    contents = b"".join(file.read_bytes() for file in sorted(STATIC_FOLDER.iterdir()))
+    return f"/static/{zlib.crc32(contents):08x}"
 
 
 def _with_commands(text: str) -> Markup:
@@ -37,7 +47,7 @@ def environment(more: Sequence[Path] = ()) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(places=PLACES, money=words.money, tip=bars.tip)
+    templates.globals.update(places=PLACES, static=static_path(), money=words.money, tip=bars.tip)
     templates.filters.update(
         number="{:,}".format,
         tokens=words.tokens,

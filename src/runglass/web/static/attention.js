@@ -9,8 +9,8 @@ export function showWaiting(runs) {
   const waiting = runs.filter((run) => run.state === "waiting").length;
   document.title = waiting ? `(${waiting}) Waiting for you · ${title}` : title;
   const icon = document.querySelector("link[rel=icon]");
-  const wanted = waiting ? "/static/waiting.svg" : "/static/idle.svg";
-  if (icon.getAttribute("href") !== wanted) icon.href = wanted;
+  const wanted = import.meta.resolve(waiting ? "./waiting.svg" : "./idle.svg");
+  if (icon.href !== wanted) icon.href = wanted;
   Object.assign(document.getElementById("waiting-count"), { hidden: !waiting, textContent: waiting });
 }
 

@@ -95,7 +95,7 @@ def test_no_part_of_a_secret_is_left(template, secret):
 @pytest.mark.parametrize(
     "text",
     [
-        "Revert 3f2c1ab9e0d84c7f9a1b2c3d4e5f60718293a4b5 in src/components/UserProfile2/SettingsPanelHeader.tsx",
+        "Revert 3f2c1ab9e0d84c7f9a1b2c3d4e5f60718293a4b5 in src/views/UserProfile2/SettingsPanelHeader.tsx",
         "The token is expired, so the password reset fails at https://example.com:8080/reset",
         "Rename task-runner-with-a-long-name to scheduler",
     ],

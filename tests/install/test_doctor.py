@@ -1,9 +1,11 @@
 """`doctor` names what is broken, and its cure works."""
 
 import json
+import os
 import socket
 
 from runglass.capture import spool
+from runglass.capture.launch import ATTEMPT
 from runglass.collector import control
 from runglass.install import launcher
 from tests.support.postgres import free_port
@@ -80,3 +82,17 @@ def test_doctor_notices_hooks_that_write_to_another_folder(monkeypatch, tmp_path
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "other"))
     [problem] = problems()
     assert "Hooks write to another folder" in problem
+
+
+def test_doctor_notices_a_collector_that_hooks_cannot_start(hook, home, monkeypatch):
+    home.config_file.write_text("[collector]\nport = 0\n")
+    run("setup")
+    monkeypatch.setattr(launcher, "collector_python", lambda: "/usr/bin/false")
+    launcher.install()
+    hook.send()
+    os.utime(home.data / ATTEMPT, (1, 1))
+    [problem] = problems()
+    assert "did not come up" in problem
+    run("collector", "start")
+    run("collector", "stop")
+    run("doctor")

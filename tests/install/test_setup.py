@@ -83,6 +83,17 @@ def test_a_dry_run_shows_the_change_and_writes_nothing(settings, tmp_path):
     assert snapshot(tmp_path) == before
 
 
+def test_the_change_is_shown_in_a_few_lines(settings):
+    settings.write_text(THEIRS)
+    for sign, said in (("+", run("setup", "--otel")), ("-", run("remove"))):
+        assert said.count(f"{sign}   {launcher.hook_command('claude_code')}") == 1
+        assert all(event in said for event in EVENTS)
+        assert f'{sign} env.OTEL_LOGS_EXPORTER = "otlp"' in said
+        assert "Bearer [secret]" in said
+        assert "say done" not in said
+        assert len(said.splitlines()) < 20
+
+
 def test_it_writes_through_a_symlink_and_keeps_the_mode(settings, tmp_path):
     real = tmp_path / "dotfiles.json"
     real.write_text("{}")

@@ -106,7 +106,8 @@ def _without_documents(script: str) -> str:
 
 def _unquoted(script: str) -> str:
     """Makes one harmless word of each quoted text, but keeps a script that is handed to a shell."""
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     single, double = script.find("'"), script.find('"')
     while single >= 0 or double >= 0:
         start = double if single < 0 or 0 <= double < single else single

@@ -12,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subprocess import Popen
 
+ATTEMPT = "collector.attempt"
 # Who the user is, where the agents keep their files, and how to reach the desktop.
 _INHERITED = (
     "HOME USER LOGNAME LANG LC_ALL LC_CTYPE TZ CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME"
@@ -86,7 +87,7 @@ def wake_collector(config_file: str, data: str, python: str) -> None:
         return
     from runglass.capture.spool import open_locked
 
-    attempt = open_locked(os.path.join(data, "collector.attempt"))
+    attempt = open_locked(os.path.join(data, ATTEMPT))
     try:
         last = os.fstat(attempt)
         if last.st_size and abs(time.time() - last.st_mtime) < limits.COLLECTOR_RETRY_S:

@@ -11,7 +11,8 @@ _KEY_BLOCK = re.compile(
 _TOKEN = re.compile(
     r"""(?<![A-Za-z0-9_-])(?:
         (?:sk|pk|rk)[-_][\w-]{16,}
-      | (?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-|hf_|whsec_|xox[a-z]-|xapp-|AIza|ya29\.|SG\.|dop_v1_)[\w.-]{10,}
+      | (?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-|hf_|whsec_
+          |xox[a-z]-|xapp-|AIza|ya29\.|SG\.|dop_v1_)[\w.-]{10,}
       | (?:AKIA|ASIA)[A-Z0-9]{16}
       | eyJ[\w-]{8,}\.[\w-]{2,}\.[\w-]*
     )""",

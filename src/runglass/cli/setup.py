@@ -29,7 +29,7 @@ def _where(command: F) -> F:
     """The options that `setup` and `remove` share."""
     for option in (
         click.option("--yes", "-y", is_flag=True, help="Ask nothing."),
-        click.option("--dry-run", is_flag=True, help="Show the change and stop."),
+        click.option("--dry-run", is_flag=True, help="Show every line that would change, and stop."),
         click.option(
             "--project",
             type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
@@ -60,17 +60,21 @@ def _tell(lines: list[str]) -> None:
         say(plain(line))
 
 
-def _show(change: "Change") -> None:
+def _show(change: "Change", every_line: bool) -> None:
+    from runglass.install.showing import diff, summary
+
     heading = plain(f"{AGENTS[change.place.agent][1]}, {change.place.scope}: {change.document.path}")
     say(heading if change.changes_file else f"{heading} needs no change.", bold=change.changes_file)
-    for line in change.diff() if change.changes_file else ():
+    if not change.changes_file:
+        return
+    for line in diff(change) if every_line else summary(change) or diff(change):
         colour = None if os.environ.get("NO_COLOR") else "green" if line[0] == "+" else "red"
         say(click.style(plain(line.expandtabs(2)), fg=colour, reset=bool(colour)))
 
 
 def _agree(changes: list["Change"], asking: bool, dry_run: bool) -> bool:
     for change in changes:
-        _show(change)
+        _show(change, every_line=dry_run)
     if dry_run:
         say("This was a dry run: nothing was changed.")
     elif asking and any(change.changes_file for change in changes):

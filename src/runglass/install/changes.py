@@ -1,7 +1,6 @@
 """What `setup` and `remove` would do to one settings file, and doing it."""
 
 import contextlib
-import difflib
 import os
 import re
 import time
@@ -34,14 +33,6 @@ class Change(NamedTuple):
     @property
     def changes_file(self) -> bool:
         return bool(self.value != self.document.value)
-
-    def diff(self) -> list[str]:
-        """Only the lines that change, since their neighbours may hold the user's credentials."""
-        from runglass.capture.secrets import mask
-
-        before, after = self.document.original, self.document.with_value(self.value)
-        lines = difflib.unified_diff(before.splitlines(), after.splitlines(), n=0, lineterm="")
-        return [mask(line) for line in list(lines)[2:] if not line.startswith("@@")]
 
 
 def file_of(agent: str, scope: Scope, project: Path) -> Path:

@@ -2,11 +2,13 @@
 
 import shlex
 import shutil
+import time
 from collections.abc import Iterator
 
 from runglass import limits
 from runglass.capture import spool
-from runglass.collector.control import running
+from runglass.capture.launch import ATTEMPT
+from runglass.collector.control import PORT, running
 from runglass.config import Config
 from runglass.home import Home
 from runglass.install import launcher
@@ -49,7 +51,18 @@ def _collector(home: Home, config: Config) -> Check:
         )
     if not launcher.collector_python():
         return Check("Collector", True, "Does not run. " + launcher.TEMPORARY)
+    if _failed_to_start(home):
+        cure = "Run `runglass collector start` to see why. Events wait meanwhile."
+        return Check("Collector", False, "A hook tried to start it, and it did not come up.", cure)
     return Check("Collector", True, "Does not run. The next hook starts it.")
+
+
+def _failed_to_start(home: Home) -> bool:
+    """A hook notes each attempt, and a collector notes its port each time that it comes up."""
+    tried, came_up = (
+        file.stat().st_mtime if file.exists() else 0 for file in (home.data / ATTEMPT, home.data / PORT)
+    )
+    return came_up < tried < time.time() - limits.COLLECTOR_WAIT_S
 
 
 def _data(home: Home) -> Iterator[Check]:
@@ -75,7 +88,8 @@ def _dropped(home: Home, db: Database) -> Iterator[Check]:
     """Input that was no event is only counted. An event that was lost is a problem."""
     by_hooks = spool.dropped(home.spool)
     if lost := {reason: count for reason, count in by_hooks.items() if reason.startswith("events")}:
-        cure = f"Keep a collector running and the disk free. To reset the count, delete {home.data / spool.DROPPED}."
+        counters = home.data / spool.DROPPED
+        cure = f"Keep a collector running and the disk free. To reset the count, delete {counters}."
         yield Check("Spool", False, _listed(lost), cure)
     skipped = {
         reason: count for reason, count in (by_hooks | settings.counts(db)).items() if reason not in lost

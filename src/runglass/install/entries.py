@@ -26,13 +26,20 @@ def _inner(entry: object) -> list[Any]:
     return grouped if isinstance(grouped, list) else [entry]
 
 
-def our_events(settings: Json) -> list[str]:
+def our_hooks(settings: Json) -> list[tuple[str, Json]]:
+    """Each with its event."""
     hooks = settings.get("hooks")
     return [
-        event
+        (event, hook)
         for event, entries in (hooks.items() if isinstance(hooks, dict) else ())
-        if isinstance(entries, list) and any(_runs_us(hook) for entry in entries for hook in _inner(entry))
+        for entry in (entries if isinstance(entries, list) else ())
+        for hook in _inner(entry)
+        if _runs_us(hook)
     ]
+
+
+def our_events(settings: Json) -> list[str]:
+    return list(dict(our_hooks(settings)))
 
 
 def _placed(entries: list[Any], ours: Json | None) -> list[Any]:

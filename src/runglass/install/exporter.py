@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from runglass import limits
 from runglass.agents.claude_code import options
 from runglass.agents.claude_code.options import Json
 from runglass.capture.policy import secret
@@ -29,7 +28,7 @@ def _known_port(home: Home, config: Config) -> int | None:
 def preview(home: Home, config: Config, settings: Json) -> Json:
     """The settings with our exporter. It writes nothing, so a new home's port and key are stand-ins."""
     key = _key(home) if _key_file(home).exists() else "[secret]"
-    return options.with_exporter(settings, _known_port(home, config) or limits.DEFAULT_PORT, key)
+    return options.with_exporter(settings, _known_port(home, config) or "[port]", key)
 
 
 def settled(home: Home, config: Config, settings: Json) -> Json:

@@ -72,7 +72,7 @@ def _with_options(home: Home, config: Config, wish: Wish, change: Change, notes:
     if wish.status_line:
         if not isinstance(value.get("statusLine", {}), dict):
             raise change.document.refusal('"statusLine" must be an object')
-        wider = ("project", "global") if wish.scope == "local" else ()
+        wider: tuple[Scope, ...] = ("project", "global") if wish.scope == "local" else ()
         inherited = [changes.read(_CLAUDE, changes.file_of(_CLAUDE, s, wish.project)).value for s in wider]
         if not options.has_status_line(value, launcher.STATUS_LINE):
             change = changes.noting(change, "statusLine")

@@ -1,4 +1,4 @@
-"""The pinned Claude Code client against the mock API: `run` is `claude -p`, `terminal` the interactive one."""
+"""The pinned Claude Code against the mock API: `run` is `claude -p`, `terminal` the interactive one."""
 
 import json
 import os

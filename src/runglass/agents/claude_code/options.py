@@ -50,7 +50,7 @@ def _their_status_command(settings: Json, ours: str) -> str:
 
 
 def with_status_line(settings: Json, inherited: list[Json], ours: str) -> Json:
-    """`inherited` holds the settings of wider scopes, nearest first, whose status line this one would hide."""
+    """`inherited` holds the settings of wider scopes, nearest first, whose status line ours would hide."""
     source = next((each for each in [settings, *inherited] if _status_command(each)), {})
     theirs = _their_status_command(source, ours)
     command = (_BEFORE_THEIRS + shlex.quote(theirs) + _AFTER_THEIRS if theirs else "") + ours + _QUIETLY
@@ -67,7 +67,7 @@ def without_status_line(settings: Json, ours: str, had: list[str], was_inherited
     return _without(settings, "statusLine")
 
 
-def _exporter(port: int, key: str) -> dict[str, str]:
+def _exporter(port: int | str, key: str) -> dict[str, str]:
     return {
         _ENABLE: "1",
         "OTEL_LOGS_EXPORTER": "otlp",
@@ -111,7 +111,7 @@ def _managed(file: Path) -> Json:
     return settings if isinstance(settings, dict) and isinstance(settings.get("env", {}), dict) else {}
 
 
-def with_exporter(settings: Json, port: int, key: str) -> Json:
+def with_exporter(settings: Json, port: int | str, key: str) -> Json:
     env = settings.get("env", {})
     ours = _exporter(port, key)
     return {**settings, "env": env | (_without(ours, _ENABLE) if _ENABLE in env else ours)}

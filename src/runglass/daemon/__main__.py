@@ -51,14 +51,22 @@ def _take_lock(home: Home) -> int | None:
 
 def _serve(home: Home, pulse: Pulse, listener: socket.socket) -> None:
     with shielded(_Complaints()):
+        import asyncio
+
         import uvicorn
 
         from runglass.web.local import local_app
         from runglass.web.otlp import post_logs
 
+        class Server(uvicorn.Server):
+            async def main_loop(self) -> None:
+                """uvicorn's own wakes ten times a second, to date its answers and to look for a signal."""
+                await self.on_tick(0)
+                await asyncio.Event().wait()
+
         app = local_app(home, pulse, listener.getsockname()[1], [post_logs])
         # An access log would hold the sign-in token.
-        uvicorn.Server(uvicorn.Config(app, access_log=False, log_config=None)).run([listener])
+        Server(uvicorn.Config(app, access_log=False, log_config=None, date_header=False)).run([listener])
 
 
 def _collect(home: Home) -> bool:

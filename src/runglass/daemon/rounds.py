@@ -40,7 +40,7 @@ class Rounds:
         self._followed: dict[tuple[str, str], float] = {}  # With when a hook last named each.
         self._others_wrote: object = None
         self._heard_at = self._needed_at = time.monotonic()
-        self._search_at = self._tick_at = self._follow_at = 0.0
+        self._search_at = self._tick_at = self._followed_at = 0.0
 
     def close(self) -> None:
         self.outbox.stop()
@@ -92,8 +92,9 @@ class Rounds:
         if folders or not self._search_at:
             self._search_at = now + (limits.RESCAN_S if folders else 0)
         followed = []
-        if now >= self._follow_at:
-            self._follow_at = now + limits.EAGER_TICK_S
+        lively = self._watcher.busy or now - self._heard_at < limits.LIVELY_S
+        if now - self._followed_at >= (limits.EAGER_TICK_S if lively else limits.IDLE_TICK_S):
+            self._followed_at = now
             self._followed = {each: at for each, at in self._followed.items() if now - at < limits.FOLLOW_S}
             followed = list(self._followed)
         intake = catch_up(self.home, self.config, self.db, self.prices, folders, followed)

@@ -62,7 +62,7 @@ MAX_CARDS = 60
 LOOK_MS = 250
 # The collector looks for a hook's write this often while agents are at work, and this often otherwise.
 SPOOL_STEP_S = 0.004
-QUIET_SPOOL_STEP_S = 0.04
+QUIET_SPOOL_STEP_S = 0.05
 LIVELY_S = 10.0
 # How long one of the collector's threads keeps the interpreter from another. Python's default is 5 ms.
 THREAD_TURN_S = 0.0005

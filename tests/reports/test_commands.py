@@ -199,3 +199,10 @@ def test_sessions_whose_ids_begin_alike_are_told_apart_in_a_table(cli, keep):
 def test_compaction_that_no_client_recorded_is_not_shown_as_free(cli, keep):
     keep(*run(T, request(T + 1, input=M)))
     assert ["Compaction", "—", "—"] in [line.split() for line in cli("usage", "--why").stdout.split("\n")]
+
+
+def test_runs_name_their_agent_where_there_are_several(cli, keep):
+    keep(*run(T, request(T + 1, input=M)))
+    assert "Agent" not in cli("runs").stdout
+    keep(*run(T + HOUR), agent="codex")
+    assert {"Agent", "claude", "codex"} <= set(cli("runs").stdout.split())

@@ -20,11 +20,13 @@ def minute(iso: str, zone: tzinfo | None) -> str:
 
 
 def print_runs(runs: Sequence[RunRow], zone: tzinfo | None) -> None:
+    mixed = len({run.agent for run in runs}) > 1
     table(
         [
             Column("Started"),
             Column("Run", spare=1),
             Column("Project", least=9),
+            *([Column("Agent", spare=1)] if mixed else []),
             Column("State"),
             Column("Active", right=True),
             Column("Tools", right=True, spare=3),
@@ -33,7 +35,9 @@ def print_runs(runs: Sequence[RunRow], zone: tzinfo | None) -> None:
         ],
         [
             [
-                *(minute(run.started_at, zone), run.id[:SHORT_ID], short_project(run.project), run.state),
+                *(minute(run.started_at, zone), run.id[:SHORT_ID], short_project(run.project)),
+                *([run.agent.partition("_")[0]] if mixed else []),
+                run.state,
                 *(duration(run.active_s), f"{run.tool_calls:,}"),
                 *(money(run.cost_usd, run.lower_bound, run.unpriced), run.prompt or run.category),
             ]

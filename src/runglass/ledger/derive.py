@@ -1,7 +1,8 @@
 """Turns one session's facts into the rows that reports read. Pure, so that import workers can do it."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,12 +12,13 @@ from runglass.facts.model import Facts, Request, ToolCall
 from runglass.ledger.spend import Spend, subagent_types
 from runglass.pricing.table import Prices
 from runglass.runs.machine import derive_runs
-from runglass.runs.model import OPEN, Run, RunFacts
+from runglass.runs.model import OPEN, Run, RunFacts, Wait
 from runglass.store.database import Row
 from runglass.store.derived import Derived, Previous, Thread
 
 Cells = dict[tuple[Any, ...], list[int]]
 F = TypeVar("F", Request, ToolCall)
+_started_at = attrgetter("started_at")
 _encode = msgspec.msgpack.Encoder().encode
 
 
@@ -32,7 +34,7 @@ def derive(facts: Facts, previous: Run | None, prices: Prices, side_calls: list[
     files: Cells = {}
     stray_requests = _strays(facts.requests, [each.requests for each in runs], starts)
     for gap, calls in _strays(facts.tools, [each.tools for each in runs], starts).items():
-        _tally(calls, -1 - gap, "", "", tools, files)
+        _tally(calls, (), -1 - gap, "", "", tools, files)
 
     reached = previous.last_at if previous else -1
     spend.add(stray_requests.get(0, ()), "", "")
@@ -46,7 +48,7 @@ def derive(facts: Facts, previous: Run | None, prices: Prices, side_calls: list[
         reached = max(reached, last_at)
         requests, tokens, cost, unpriced, partial = spend.add(each.requests, run.id, branch)
         spend.add(stray_requests.get(n + 1, ()), "", branch)
-        _tally(each.tools, n, branch, model, tools, files)
+        _tally(each.tools, run.waits, n, branch, model, tools, files)
         is_open = run.state in OPEN
         uncounted = not requests and not is_open and (run.state == "finished" or run.tool_calls > 0)
         derived.runs.append(
@@ -73,11 +75,22 @@ def derive(facts: Facts, previous: Run | None, prices: Prices, side_calls: list[
     return derived
 
 
-def duration_ms(call: ToolCall) -> int | None:
-    """The client's own measure where there is one. A call of which only the end was seen has none."""
+def duration_ms(call: ToolCall, waits: Sequence[Wait]) -> int | None:
+    """The client's own measure where there is one, else the time to its result less waits for permission.
+
+    `waits` are in the order of time. A call of which only the end was seen has none.
+    """
     if call.duration_ms is not None:
         return call.duration_ms
-    return call.ended_at - call.at if call.ended_at is not None and call.ended_at > call.at else None
+    if call.ended_at is None:
+        return None
+    took = call.ended_at - call.at
+    if waits:
+        first, last = (bisect_left(waits, at, key=_started_at) for at in (call.at, call.ended_at))
+        for wait in waits[first:last]:
+            if wait.reason == "permission" and wait.ended_at and wait.ended_at <= call.ended_at:
+                took -= wait.ended_at - wait.started_at
+    return took if took > 0 else None
 
 
 def _searchable(run: Run) -> str:
@@ -104,14 +117,22 @@ def _strays(facts: list[F], owned: Sequence[list[F]], starts: list[int]) -> dict
     return found
 
 
-def _tally(calls: Iterable[ToolCall], run: int, branch: str, model: str, tools: Cells, files: Cells) -> None:
+def _tally(
+    calls: Iterable[ToolCall],
+    waits: Sequence[Wait],
+    run: int,
+    branch: str,
+    model: str,
+    tools: Cells,
+    files: Cells,
+) -> None:
     for call in calls:
         slot = call.at // limits.SLOT_MS
         key = (run, slot, branch, model, call.name or "", call.command_class or "")
         if (cell := tools.get(key)) is None:
             cell = tools[key] = [call.at, 0, 0, 0, 0]
         cell[1] += 1
-        if (duration := duration_ms(call)) is not None:
+        if (duration := duration_ms(call, waits)) is not None:
             cell[3] += 1
             cell[4] += duration
         if call.interrupted:

@@ -18,8 +18,8 @@ class Choices(Struct):
 
 
 def choices(db: Database, members: tuple[int, ...] | None = None) -> Choices:
-    projects, branches, models, agents = (
-        lookups.names(db, column, members) for column in ("project", "branch", "model", "agent")
+    projects, branches, models, agents = lookups.all_names(
+        db, ("project", "branch", "model", "agent"), members
     )
     return Choices(projects, branches, models, agents, *(lookups.extent(db, members) or (None, None)))
 

@@ -103,15 +103,16 @@ def timeline(
     for each in presented(db, runs_of(db, stored), now):
         until = each.run.ended_at or (each.run.last_at if each.run.state == "unknown" else now)
         runs.append(TimedRun(each.run.started_at, until, each.run.waits, run_row(each)))
+    waits = sorted((wait for each in runs for wait in each.waits), key=lambda wait: wait.started_at)
     return Timeline(
         session=rows[0],
         totals=totals(db, chosen),
         runs=runs,
         tools=[
             Call(
-                *(c.at, c.ended_at, duration_ms(c), c.name, c.action, c.command_class),
+                *(c.at, c.ended_at, duration_ms(c, waits), c.name, c.action, c.command_class),
                 *(
-                    c.failed or (None if c.ended_at is None else False),
+                    (c.failed and not c.interrupted) or (None if c.ended_at is None else False),
                     bool(c.interrupted),
                     c.subagent,
                     c.files,

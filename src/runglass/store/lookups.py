@@ -1,6 +1,6 @@
 """What reports need to know before or after they sum: names, times and which days have anything."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from runglass.store.database import Database, Row
 from runglass.store.rollups import DAY_MS, RUNS, SPEND
@@ -11,14 +11,17 @@ HOUR_MS = 3_600_000
 
 def names(db: Database, column: str, members: tuple[int, ...] | None) -> list[str]:
     """Every known project, branch, agent or model."""
+    return all_names(db, (column,), members)[0]
+
+
+def all_names(db: Database, columns: Sequence[str], members: tuple[int, ...] | None) -> list[list[str]]:
+    """As `names` for several columns, in one pass. A run with requests is among the rows of spend."""
     where, parameters = Selection(members=members).where("t")
-    found: set[str] = set()
-    for table in (SPEND, RUNS):
-        if column not in table.daily:
-            rows = f"{table.name}_rollup t WHERE span = {table.spans[0]} AND {where}"
-            sql = f"SELECT DISTINCT {column} FROM {rows}"
-            found.update(name for (name,) in db.rows(sql, parameters))
-    return sorted(found - {""})
+    rows: list[Row] = []
+    for table, only in ((SPEND, ""), (RUNS, "AND requests = 0")):
+        source = f"{table.name}_rollup t WHERE span = {table.spans[0]} {only} AND {where}"
+        rows += db.rows(f"SELECT DISTINCT {', '.join(columns)} FROM {source}", parameters)
+    return [sorted({row[n] for row in rows} - {""}) for n in range(len(columns))]
 
 
 def extent(db: Database, members: tuple[int, ...] | None) -> tuple[int, int] | None:

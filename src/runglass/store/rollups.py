@@ -22,7 +22,7 @@ class Table(NamedTuple):
     own: tuple[str, ...]  # Its columns between `model` and the measures.
     measures: tuple[str, ...]  # The first is a count that no row has at 0.
     keys: tuple[str, ...] = ()  # The columns that its rollup keeps. Without any, it has no rollup.
-    daily: tuple[str, ...] = ()  # Those that only the rollup's days keep: they would multiply its months.
+    fine: tuple[str, ...] = ()  # Those that only its shortest span keeps: they would multiply the others.
     spans: tuple[int, ...] = (32, 1)  # In days, longest first. Each is a multiple of the next.
 
 
@@ -36,7 +36,8 @@ SPEND = Table(
         *("unpriced", "partial", "side_tokens", "side_cost", "subagent_cost", "compaction_cost"),
         *("misses", "miss_cost", "growth_cost"),
     ),
-    _WHERE,
+    (*_WHERE, "subagent"),
+    ("subagent",),
 )
 RUNS = Table(
     "runs",
@@ -53,7 +54,14 @@ TOOLS = Table(
     ("branch", "model"),
 )
 # A day has nearly as many files as its runs have, so days would only copy the detail.
-FILES = Table("files", ("path",), ("uses", "edits", "added", "removed"), (*_WHERE[:3], "path"), spans=(32,))
+FILES = Table(
+    "files",
+    ("path",),
+    ("uses", "edits", "added", "removed"),
+    (*_WHERE, "path"),
+    ("branch", "model"),
+    (96, 32),
+)
 WAITS = Table("waits", ("reason",), ("waits", "waiting_ms"))
 
 
@@ -66,7 +74,8 @@ def roll(db: Database, table: Table, sign: int, where: str, parameters: Sequence
 @cache
 def _rolling(table: Table, sign: int, where: str) -> str:
     keys = ", ".join(("span", "at", *table.keys))
-    kept = [f"CASE WHEN span = 1 THEN {key} ELSE '' END" if key in table.daily else key for key in table.keys]
+    fine = f"CASE WHEN span = {table.spans[-1]} THEN {{}} ELSE '' END"
+    kept = [fine.format(key) if key in table.fine else key for key in table.keys]
     groups = ", ".join(("span", f"at - at % (span * CAST({DAY_MS} AS BIGINT))", *kept))
     return (
         f"INSERT INTO {table.name}_rollup ({keys}, {', '.join(table.measures)})"
@@ -110,7 +119,7 @@ class Key(NamedTuple):
     parameters: Sequence[Any] = ()
 
 
-def _rows_in(db: Database, source: str, pieces: Sequence[tuple[int, ...]], rolled: bool) -> str:
+def _rows_in(db: Database, source: str, pieces: Sequence[tuple[int, ...]], rolled: bool, where: str) -> str:
     """Joins each piece `p` to its rows `t`, by one range of the primary key."""
     within = f"{'t.span = p.span AND ' * rolled}t.at >= p.since AND t.at < p.until"
     listed = (
@@ -118,9 +127,10 @@ def _rows_in(db: Database, source: str, pieces: Sequence[tuple[int, ...]], rolle
         f" FROM (VALUES {', '.join(map(str, pieces))}) AS v) AS p"
     )
     if isinstance(db, SQLite):
-        return f"{listed} CROSS JOIN {source} AS t ON {within}"
+        return f"{listed} CROSS JOIN {source} AS t ON {within} WHERE {where}"
     # PostgreSQL cannot estimate a join by ranges, and would hold every row against every piece.
-    return f"{listed} CROSS JOIN LATERAL (SELECT * FROM {source} AS t WHERE {within} OFFSET 0) AS t"
+    rows = f"SELECT * FROM {source} AS t WHERE {within} AND {where} OFFSET 0"
+    return f"{listed} CROSS JOIN LATERAL ({rows}) AS t"
 
 
 def sums(
@@ -145,7 +155,7 @@ def sums(
     grouped = [Key(key, f"t.{key}") if isinstance(key, str) else key for key in keys]
     needed = {key.column for key in grouped} | {column for column, _ in selection.chosen()}
     spans = table.spans if table.keys and needed <= set(table.keys) else ()
-    if needed & set(table.daily):
+    if needed & set(table.fine):
         spans = spans[-1:]
     pieces = [
         (step, *piece)
@@ -163,7 +173,7 @@ def sums(
     for source, rolled in ((table.name, False), (f"{table.name}_rollup", True)):
         if some := [piece for piece in pieces if bool(piece[2]) == rolled]:
             parts.append(
-                f"SELECT step, {', '.join(columns)} FROM {_rows_in(db, source, some, rolled)} WHERE {where}"
+                f"SELECT step, {', '.join(columns)} FROM {_rows_in(db, source, some, rolled, where)}"
             )
             parameters += [*(value for key in grouped for value in key.parameters), *values]
     groups = ", ".join(["step", *(f"k{n}" for n in range(len(grouped)))])

@@ -44,6 +44,7 @@ CREATE TABLE spend_rollup (
     agent TEXT NOT NULL,
     branch TEXT NOT NULL,
     model TEXT NOT NULL,
+    subagent TEXT NOT NULL,
     requests BIGINT NOT NULL,
     input BIGINT NOT NULL,
     output BIGINT NOT NULL,
@@ -60,7 +61,7 @@ CREATE TABLE spend_rollup (
     misses BIGINT NOT NULL,
     miss_cost BIGINT NOT NULL,
     growth_cost BIGINT NOT NULL,
-    PRIMARY KEY (span, at, member, project, agent, branch, model)
+    PRIMARY KEY (span, at, member, project, agent, branch, model, subagent)
 ) {clustered};
 CREATE INDEX spend_emptied ON spend_rollup (member) WHERE requests = 0;
 
@@ -117,6 +118,7 @@ CREATE TABLE runs_rollup (
     PRIMARY KEY (span, at, member, project, agent, branch, model, category, state)
 ) {clustered};
 CREATE INDEX runs_emptied ON runs_rollup (member) WHERE runs = 0;
+CREATE INDEX runs_without_requests ON runs_rollup (span, member) WHERE requests = 0;
 CREATE INDEX runs_uncounted ON runs (at) WHERE uncounted = 1;
 
 CREATE TABLE tools (
@@ -180,12 +182,14 @@ CREATE TABLE files_rollup (
     member BIGINT NOT NULL,
     project TEXT NOT NULL,
     agent TEXT NOT NULL,
+    branch TEXT NOT NULL,
+    model TEXT NOT NULL,
     path TEXT NOT NULL,
     uses BIGINT NOT NULL,
     edits BIGINT NOT NULL,
     added BIGINT NOT NULL,
     removed BIGINT NOT NULL,
-    PRIMARY KEY (span, at, member, project, agent, path)
+    PRIMARY KEY (span, at, member, project, agent, branch, model, path)
 ) {clustered};
 CREATE INDEX files_emptied ON files_rollup (member) WHERE uses = 0;
 

@@ -2,7 +2,8 @@
 
 import json
 import os
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,19 @@ def secret(machine):
     machine.chat("kept").turn(T - 9 * DAY, "an ordinary prompt", 1).exits(side=2)
     chat = machine.chat("secret", "zebra-project", "zebra-branch")
     return chat.turn(T, "zebra-prompt", 100, "zebra-file.py").titled("zebra-title").exits(side=20)
+
+
+def read(path):
+    with suppress(FileNotFoundError):
+        return path.read_bytes()
+    return b""
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def delivered(machine):
@@ -229,3 +243,17 @@ def test_a_doubtful_wish_deletes_nothing(machine, secret, arguments, code, said)
         machine.chat(project, project).turn(T, "hello", 1000)
     assert said in machine.run("forget", *arguments, code=code)
     assert machine.input() == 2123
+
+
+def test_a_running_collector_keeps_and_writes_back_nothing(machine, secret, cli):
+    machine.configure(REPORTER.replace("~/events.jsonl", "/dev/null/unreachable"))
+    cli("collector", "start")
+    machine.hook(secret, "UserPromptSubmit", clock.now(), prompt="zebra-prompt, live")
+    until(lambda: b"zebra-project" in read(machine.home.data / "statusline.snapshot"))
+    cli("backup", "live.db")
+    cli("forget", "--project", "zebra-project", "--yes")
+    machine.hook(machine.chat("next", "orchard"), "UserPromptSubmit", clock.now(), prompt="next")
+    until(lambda: b"orchard" in read(machine.home.data / "statusline.snapshot"))
+    cli("collector", "stop")
+    assert machine.holding(*SECRETS, secret.id) == []
+    assert b"zebra-project" in read(Path("live.db"))

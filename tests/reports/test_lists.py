@@ -213,7 +213,7 @@ def test_a_timeline_is_only_for_those_who_may_see_its_member(db, busy):
 
 def test_a_wait_for_permission_is_not_the_tools_time_nor_an_interruption_a_failure(db):
     asked = event(T + 1100, "waiting", hook=True, detail="permission", tool="Bash")
-    granted = event(T + 6100, "working", hook=True)
+    granted = event(T + 6100, "busy", hook=True)
     stopped = call(T + 8000, "Read", failed=True, interrupted=True)
     stored = store(
         db, session(*run(T, call(T + 1000, "Bash", took=5600, hook=True), asked, granted, stopped))
@@ -221,6 +221,8 @@ def test_a_wait_for_permission_is_not_the_tools_time_nor_an_interruption_a_failu
     assert {row.name: row.total_s for row in insights.tools(db, Filter(), False, None)}["Bash"] == 0.6
     shown = timeline(db, stored.id, PRICES, LATER).tools
     assert [(each.duration_ms, each.failed) for each in shown] == [(600, False), (1000, False)]
+    unseen = store(db, session(*run(T, call(T + 1000, "Bash", took=5600, hook=True), asked)))
+    assert [each.duration_ms for each in timeline(db, unseen.id, PRICES, LATER).tools] == [None]
 
 
 def test_a_long_list_is_read_and_printed_in_parts_without_losing_a_row(db, monkeypatch, capsysbinary):

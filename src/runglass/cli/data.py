@@ -150,12 +150,12 @@ def _set_paused(paused: bool) -> bool:
         mark = home.data / "paused"
         # The time is taken before the lock, which an import can hold for long.
         now, marked = clock.now(), mark.exists()
+        if paused:
+            mark.touch(0o600)
         with intake_lock(home), db.transaction():
             changed = (refusals.pause if paused else refusals.resume)(db, LOCAL, now)
             refusals.save_beside(db, home.store)
-        if paused:
-            mark.touch(0o600)
-        else:
+        if not paused:
             mark.unlink(missing_ok=True)
     return changed or marked != paused
 

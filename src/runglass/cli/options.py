@@ -9,6 +9,7 @@ import click
 from msgspec import Struct
 
 from runglass import clock
+from runglass.agents import AGENTS
 from runglass.capture.policy import Policy
 from runglass.config import Config, policy_of
 from runglass.home import Home
@@ -99,7 +100,7 @@ _OPTIONS = (
         "--project", metavar="NAME", multiple=True, help="Its name, last part or folder, or a glob."
     ),
     click.option("--branch", metavar="NAME", multiple=True, help="Its name, or a glob."),
-    click.option("--agent", metavar="NAME", multiple=True, help="claude, codex, gemini or cursor."),
+    click.option("--agent", metavar="NAME", multiple=True, help=f"{', '.join(AGENTS)}, or a beginning."),
     click.option("--model", metavar="NAME", multiple=True, help="Its name, or a part such as opus."),
     click.option("--session", metavar="ID", help="A session's id, or its beginning."),
     click.option("--json", "as_json", is_flag=True, help="Print JSON."),

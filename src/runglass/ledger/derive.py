@@ -89,6 +89,8 @@ def duration_ms(call: ToolCall, waits: Sequence[Wait]) -> int | None:
         first, last = (bisect_left(waits, at, key=_started_at) for at in (call.at, call.ended_at))
         for wait in waits[first:last]:
             if wait.reason == "permission" and wait.ended_at and wait.ended_at <= call.ended_at:
+                if wait.ended_at == call.ended_at:
+                    return None  # Nobody saw the answer, so the wait cannot be told from the work.
                 took -= wait.ended_at - wait.started_at
     return took if took > 0 else None
 

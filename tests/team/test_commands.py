@@ -134,3 +134,11 @@ def test_administration_from_the_command_line(any_server, monkeypatch):
 def test_a_port_that_is_taken_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in run("serve", "--port", str(taken.getsockname()[1]), code=1).stderr
+
+
+def test_a_command_run_in_the_wrong_place_makes_no_team(home):
+    for command in (["invite", ADA], ["members"], ["usage"], ["remove", ADA]):
+        assert "There is no team in" in run("team", *command, code=1).stderr
+    assert not (home.data / "team.db").exists()
+    run("team", "init", ADA)
+    assert "No such usage has been sent" in run("team", "usage").stdout

@@ -221,3 +221,21 @@ def test_a_ci_job_delivers_its_final_token_counts_with_flush(server, claude_rig,
     assert totals.cost_usd == pytest.approx(billed["total_cost_usd"])
     [facts] = server.facts()
     assert "session_end" in [event.kind for event in facts.events]
+
+
+def test_a_restored_backup_is_made_whole_by_sending_again(postgres, make_server, machine, cli):
+    url = postgres.fresh_url()
+    server = make_server(url)
+    laptop = (
+        machine().log_in(server.url, server.token(ADA)).record(work("not shared", at=clock.now() - 10**6))
+    )
+    assert laptop.share(WORK).record(work("before", requests=2)).flush()
+    dump = [f"{postgres.programs}/pg_dump", "--format=custom", "--schema", url.rpartition("%3D")[2], url]
+    backup = subprocess.run(dump, check=True, capture_output=True).stdout
+    assert laptop.record(work("after", requests=3)).flush()
+    restore = [f"{postgres.programs}/pg_restore", "--clean", "--single-transaction", "--dbname", url]
+    subprocess.run(restore, input=backup, check=True)
+    assert server.totals().requests == 2
+    cli("shared", "--again", env=laptop.environment)
+    assert laptop.flush()
+    assert server.totals().requests == 5

@@ -7,8 +7,10 @@ import pytest
 from runglass import clock
 from runglass.store import members, sessions, tokens
 from runglass.team import accounts, devices, wire
+from runglass.web.render import static_path
 from tests.support.team import work
 
+STATIC = static_path()
 ROLES = ("anonymous", "token", "revoked token", "removed", "signed out", "member", "admin")
 
 
@@ -49,8 +51,8 @@ TABLE = {
     "GET /healthz": ("/healthz", everyone(200)),
     "GET /readyz": ("/readyz", everyone(200)),
     "GET /metrics": ("/metrics", admins_only()),
-    "GET /static/{file_path:path}": ("/static/theme.css", everyone(200)),
-    "HEAD /static/{file_path:path}": ("/static/theme.css", everyone(200)),
+    f"GET {STATIC}/{{file_path:path}}": (f"{STATIC}/theme.css", everyone(200)),
+    f"HEAD {STATIC}/{{file_path:path}}": (f"{STATIC}/theme.css", everyone(200)),
     "GET /sign-in": ("/sign-in", everyone(200)),
     "POST /sign-in": ("/sign-in", everyone(400)),
     "GET /join/{secret:str}": ("/join/guessed", everyone(404)),
@@ -64,7 +66,7 @@ TABLE = {
     f"POST {wire.INGEST}": (wire.INGEST, row(401, 401, token=200)),
     **{f"GET {page}": (page, members_only()) for page in PAGES},
     **{f"GET /api/v1/{report}": (f"/api/v1/{report}", members_only()) for report in REPORTS},
-    "GET /api/v1/forecast": ("/api/v1/forecast?member={member}", members_only()),
+    "GET /api/v1/forecast": ("/api/v1/forecast?member={member}", row(401, 400, 200)),
     "GET /api/v1": ("/api/v1", everyone(200)),
     "GET /api/v1/openapi.json": ("/api/v1/openapi.json", everyone(200)),
     "GET /api/v1/{path:str}": ("/api/v1/unheard-of", everyone(404)),

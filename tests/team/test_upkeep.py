@@ -1,11 +1,13 @@
 """The team's own prices, its budgets, retention and deleting a member."""
 
+from itertools import count
+
 import pytest
 
 from runglass import clock, limits
 from runglass.errors import UserError
-from runglass.store import members
-from runglass.team import wire
+from runglass.store import members, upkeep
+from runglass.team import repricing, wire
 from runglass.team.environment import REPRICING
 from tests.support.team import MODEL, REQUEST_USD, lines, work
 
@@ -133,3 +135,26 @@ def test_removing_ends_access_at_once_and_deleting_leaves_no_trace(make_server, 
     admin.post(f"{here}/delete", data={"email": GRACE})
     assert server.totals().requests == 1
     assert "grace" not in server.dump()
+
+
+def test_repricing_that_is_cut_short_or_crossed_is_not_taken_for_done(make_server, database_url):
+    old, new = make_server(database_url), make_server(database_url, config=DEAR)
+    old.send(ADA, work("s1"), work("s2"))
+    new.upkeep.watch(clock.now())
+    terms, turns = new.team.terms.current(), count()
+    repricing.reprice(new.db, terms, lambda: next(turns) < 2)
+    assert members.outdated(new.db) != []
+    # The process with the old prices takes an upload while the other is at work.
+    repricing.reprice(new.db, terms, lambda: bool(old.send(ADA, work(f"s{next(turns)}"))))
+    assert members.outdated(new.db) != []
+    new.keep_up()
+    assert (new.totals().cost_usd, members.outdated(new.db)) == (new.totals().requests, [])
+
+
+def test_an_alert_goes_with_its_forgotten_session(make_server, database_url):
+    server = make_server(database_url, config="[budgets]\nrun = 0.001")
+    server.send(ADA, work("regret", "github.com/acme/regret"), work("kept"))
+    server.keep_up()
+    server.send(ADA, wire.Record(forget=wire.Forget(["regret"])))
+    assert [alert.event["session_id"] for alert in upkeep.latest_alerts(server.db, None, 9)] == ["kept"]
+    assert "regret" not in server.dump()

@@ -33,8 +33,9 @@ def login(url: str, token: str | None, no_browser: bool) -> None:
     """Join a team server. This alone sends nothing.
 
     \b
-    runglass login https://runglass.example.com
-    echo "$RUNGLASS_TOKEN" | runglass login https://runglass.example.com --token -
+    Examples:
+      runglass login https://runglass.example.com
+      echo "$RUNGLASS_TOKEN" | runglass login https://runglass.example.com --token -
     """
     from runglass.reports.words import plain
     from runglass.team.logins import log_in
@@ -64,7 +65,8 @@ def logout() -> None:
     What waits to be sent is not. To have the server forget what it has, run `forget` and `flush` first.
 
     \b
-    runglass logout
+    Example:
+      runglass logout
     """
     from runglass.team.logins import log_out
 
@@ -74,20 +76,30 @@ def logout() -> None:
 @click.command()
 @click.option("--pending", is_flag=True, help="Only what has not been sent yet.")
 @click.option("--backfill", "patterns", metavar="PATTERN", multiple=True, help="As if these were backfilled.")
-def shared(pending: bool, patterns: tuple[str, ...]) -> None:
+@click.option("--again", is_flag=True, help="Queue all of it once more, for a server that lost some.")
+def shared(pending: bool, patterns: tuple[str, ...], again: bool) -> None:
     """Print exactly what the team gets, as the lines of JSON that are sent.
 
-    It sends nothing and changes no choice.
+    It changes no choice, and without --again it causes nothing to be sent.
 
     \b
-    runglass shared --pending
-    runglass shared --backfill 'github.com/acme/*'
+    Examples:
+      runglass shared --pending
+      runglass shared --backfill 'github.com/acme/*'
     """
     from runglass.cli.context import opened
     from runglass.team.preview import preview
 
-    if pending and patterns:
-        raise click.UsageError("Choose one of --pending and --backfill.")
+    if pending + bool(patterns) + again > 1:
+        raise click.UsageError("Choose one of --pending, --backfill and --again.")
+    if again:
+        from runglass.team.joining import send_again
+
+        send_again(Home.find())
+        click.echo(
+            "All that is shared waits to be sent again; nothing counts twice. `runglass flush` sends it now."
+        )
+        return
     with opened() as here:
         count = 0
         for line in preview(here.db, here.home, here.config, pending, patterns):

@@ -12,12 +12,13 @@ from runglass import clock, limits
 from runglass.cli import output
 from runglass.cli.options import Asked, report_options
 from runglass.config import load_config
+from runglass.errors import UserError
 from runglass.home import Home
 from runglass.reports.usage import By
 from runglass.reports.usage import usage as usage_by
 from runglass.store import members, settings
 from runglass.store.database import Database
-from runglass.store.pool import connect
+from runglass.store.pool import connect, sqlite_file
 from runglass.team import accounts
 from runglass.team.environment import REPRICING, SERVED_AT, Environment, read_environment
 
@@ -27,8 +28,15 @@ def _environment() -> Environment:
 
 
 @contextmanager
-def _database() -> Iterator[Database]:
-    with closing(connect(_environment().database_url)) as db:
+def _database(founding: bool = False) -> Iterator[Database]:
+    """Only a command that can found a team makes a new file: any other has been run in the wrong place."""
+    url = _environment().database_url
+    if not founding and (file := sqlite_file(url)) and not file.exists():
+        raise UserError(
+            f"There is no team in {file}. Set RUNGLASS_DATABASE_URL and RUNGLASS_HOME as the server has them,"
+            " or begin with `runglass team init EMAIL`."
+        )
+    with closing(connect(url)) as db:
         yield db
 
 
@@ -51,8 +59,9 @@ def serve(host: str, port: int) -> None:
     RUNGLASS_URL to the address that members use.
 
     \b
-    runglass team init ada@example.com && runglass serve
-    RUNGLASS_DATABASE_URL=postgresql:///runglass runglass serve --port 7468
+    Examples:
+      runglass team init ada@example.com && runglass serve
+      RUNGLASS_DATABASE_URL=postgresql:///runglass runglass serve --port 7468
     """
     from runglass.team import server
 
@@ -66,8 +75,9 @@ def team() -> None:
     """Administer a team, on the database that `serve` uses.
 
     \b
-    runglass team init ada@example.com
-    runglass team usage --by member --since 30d
+    Examples:
+      runglass team init ada@example.com
+      runglass team usage --by member --since 30d
     """
 
 
@@ -77,9 +87,10 @@ def init(email: str) -> None:
     """Make the first admin, and print the link that sets their password.
 
     \b
-    runglass team init ada@example.com
+    Example:
+      runglass team init ada@example.com
     """
-    with _database() as db:
+    with _database(founding=True) as db:
         _print_link(db, email, accounts.found_team(db, email, clock.now()))
 
 
@@ -90,7 +101,8 @@ def invite(email: str, admin: bool) -> None:
     """Print a single-use link with which someone joins.
 
     \b
-    runglass team invite grace@example.com
+    Example:
+      runglass team invite grace@example.com
     """
     with _database() as db:
         _print_link(db, email, accounts.invite(db, email, clock.now(), admin))
@@ -102,7 +114,8 @@ def reset(email: str) -> None:
     """End a member's password and sign-ins, and print a link that sets a new one.
 
     \b
-    runglass team reset grace@example.com
+    Example:
+      runglass team reset grace@example.com
     """
     with _database() as db:
         _print_link(db, email, accounts.reset(db, accounts.named(db, email), clock.now()))
@@ -115,9 +128,10 @@ def token(email: str, name: str) -> None:
     """Print a token that can only send. A new address becomes a service account.
 
     \b
-    runglass team token ci@example.com --name nightly
+    Example:
+      runglass team token ci@example.com --name nightly
     """
-    with _database() as db:
+    with _database(founding=True) as db:
         click.echo(accounts.service_token(db, email, name, clock.now()))
 
 
@@ -129,7 +143,8 @@ def remove(email: str, delete_data: bool, yes: bool) -> None:
     """Revoke a member's tokens, password and sign-ins at once.
 
     \b
-    runglass team remove grace@example.com --delete-data
+    Example:
+      runglass team remove grace@example.com --delete-data
     """
     from runglass.team.erasure import delete_member
 
@@ -151,7 +166,8 @@ def list_members(as_json: bool) -> None:
     """List the members, and who has stopped reporting.
 
     \b
-    runglass team members
+    Example:
+      runglass team members
     """
     from runglass.team.roster import roster
 
@@ -185,8 +201,9 @@ def usage(by: By, emails: tuple[str, ...], asked: Asked) -> None:
     """The team's tokens and cost, at the prices of its server.
 
     \b
-    runglass team usage --by member --since 30d
-    runglass team usage --by project --csv
+    Examples:
+      runglass team usage --by member --since 30d
+      runglass team usage --by project --csv
     """
     from runglass.cli.usage import show_usage
 
@@ -201,4 +218,7 @@ def usage(by: By, emails: tuple[str, ...], asked: Asked) -> None:
                 row.key = names.get(int(row.key), row.key)
         if members.outdated(db):
             click.echo(REPRICING, err=True)
-    show_usage(report, by, asked, in_full=True)
+    if report.rows or report.totals.runs_without_tokens or asked.as_json or asked.as_csv:
+        show_usage(report, by, asked, in_full=True)
+    else:
+        click.echo("No such usage has been sent. `runglass team members` shows who sends.")

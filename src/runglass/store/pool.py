@@ -28,10 +28,16 @@ class Pool(Protocol):
     def close(self) -> None: ...
 
 
+def sqlite_file(url: str) -> Path | None:
+    return (
+        Path(url.removeprefix(_SQLITE)).expanduser() if url.startswith(_SQLITE) and url != _SQLITE else None
+    )
+
+
 def connect(url: str) -> Database:
     """Opens the store and brings it up to date."""
-    if url.startswith(_SQLITE) and url != _SQLITE:
-        db = open_sqlite(Path(url.removeprefix(_SQLITE)).expanduser())
+    if file := sqlite_file(url):
+        db = open_sqlite(file)
         # A member's machine sends nothing twice once it is acknowledged, so a power cut must not undo it.
         db.run("PRAGMA synchronous = FULL")
         return db

@@ -122,6 +122,14 @@ def add_shares(home: Home, patterns: Sequence[str], backfill: bool, prompts: boo
     return login
 
 
+def send_again(home: Home) -> None:
+    """Unlike a backfill, this adds nothing from before a project was shared."""
+    if load_login(home) is None:
+        raise UserError(_LOGGED_OUT)
+    with turn(home, upload.NAME), closing(open_sqlite(home.store)) as db:
+        outbox.begin(db, upload.NAME, upload.KINDS, 0)
+
+
 def checks(home: Home, config: Config, db: Database) -> list[Check]:
     """Asks the server whether it takes the token. How the upload is doing is among the reporters' checks."""
     try:

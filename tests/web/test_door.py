@@ -4,6 +4,7 @@ import pytest
 from litestar import post
 from litestar.testing import TestClient
 
+from runglass.home import Home
 from runglass.web.local import local_app
 from runglass.web.pulse import Pulse
 from runglass.web.render import static_path
@@ -32,6 +33,15 @@ def test_the_sign_in_address_trades_its_token_for_a_cookie_that_scripts_cannot_r
     assert response.headers["location"] == "/usage?by=agent"
     assert "HttpOnly" in response.headers["set-cookie"]
     assert stranger.get("/usage").status_code == 200
+
+
+def test_two_homes_on_the_same_port_do_not_sign_each_other_out(stranger, home, tmp_path):
+    stranger.get(sign_in_url(home, 7466))
+    remote = Home.at(tmp_path / "remote")
+    with TestClient(local_app(remote, Pulse(), 7466), base_url="http://127.0.0.1:7467") as forwarded:
+        signed_in = forwarded.get(sign_in_url(remote, 7467), follow_redirects=False)
+    assert len(signed_in.cookies) == len(stranger.cookies) == 1
+    assert set(signed_in.cookies) != set(stranger.cookies)
 
 
 def test_deleting_the_key_signs_everyone_out(client, home):

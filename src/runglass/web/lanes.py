@@ -3,13 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, pairwise
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from runglass.reports import words
 from runglass.reports.timeline import Call, Subagent, Timeline
 from runglass.web import labels
 from runglass.web.axis import Axis, Span, without
 from runglass.web.bars import tip
+from runglass.web.marks import Curve, Lane, Mark
 
 T = TypeVar("T")
 # Things that start in the same one of this many columns become one mark.
@@ -23,30 +24,6 @@ SILENCE_MS = 600_000
 SUBAGENT_LANES = 6
 KINDS = {"read": "Reading", "search": "Reading", "edit": "Editing", "shell": "Commands"}
 TONES = {"Reading": "tone-4", "Editing": "tone-1", "Commands": "tone-6", "Other tools": "tone-rest"}
-
-
-class Mark(NamedTuple):
-    x: float
-    width: float
-    tone: str
-    tip: str
-    start: int
-    end: int
-
-
-class Lane(NamedTuple):
-    label: str
-    figure: str
-    marks: list[Mark]
-    kind: str = ""
-
-
-class Curve(NamedTuple):
-    label: str
-    figure: str
-    tone: str
-    path: str
-    marks: list[Mark]
 
 
 def is_failure(call: Call) -> bool:
@@ -68,16 +45,15 @@ class Drawing:
             for run in timeline.runs
             for wait in run.waits
         ]
-        self.active = list(
-            without([(r.at, r.until) for r in timeline.runs], [span for span, _ in self.waits])
-        )
         calls = [(span_of(call), call) for call in timeline.tools]
         moments = [fact.at for facts in (timeline.tools, timeline.requests, timeline.runs) for fact in facts]
         moments += [run.until for run in timeline.runs] + [span[1] for span, _ in calls]
         moments = moments or [labels.instant(timeline.session.started_at)]
-        # A transcript does not show a wait for permission, so a call in one can last all night.
+        # A machine sleeps, and a transcript shows no dialog: one step can seem to last all night.
         silences = [(a, b) for a, b in pairwise(sorted(moments)) if b - a > SILENCE_MS]
-        busy = [*without(self.active, silences), *((at, at + 1) for at in moments)]
+        idle = [*silences, *(span for span, _ in self.waits)]
+        self.active = list(without([(run.at, run.until) for run in timeline.runs], idle))
+        busy = [*self.active, *((at, at + 1) for at in moments)]
         self.axis = Axis(*window or (min(moments), max(moments)), busy)
         self.calls = [(span, call) for span, call in calls if self.axis.shows(call.at, span[1])]
         columns = COLUMNS if len(self.calls) <= CROWDED else COLUMNS // 2

@@ -1,5 +1,6 @@
 """The dashboard on a person's own machine: loopback only, and only with the home's token."""
 
+import hashlib
 import hmac
 import re
 from collections import deque
@@ -39,8 +40,9 @@ class Door:
 
     def __init__(self, home: Home, port: int) -> None:
         self.home = home
-        # Browsers send a host's cookies to all its ports, and a demo may run beside the collector.
-        self.cookie = f"runglass-{port}"
+        # Browsers send a host's cookies to all its ports. A demo may run beside the collector, and another
+        # machine's dashboard, which has the same port there, may be forwarded here.
+        self.cookie = f"runglass-{port}-{hashlib.sha256(token_of(home).encode()).hexdigest()[:8]}"
 
     def _fits(self, token: str) -> bool:
         return hmac.compare_digest(token.encode(errors="replace"), token_of(self.home).encode())

@@ -87,6 +87,7 @@ def fill(home: Home, requests: int, days: int, long: int, ready: Path | None) ->
     with closing(open_sqlite(home.store)) as db:
         if not ready:
             heavy.fill(db, requests, days=days, long_session=long)
+            heavy.mark_derived(db)
         now = clock.now()
         for part in plot.live(now):
             record(db, LOCAL, next(part).between(0, now), bundled())

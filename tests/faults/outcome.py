@@ -53,7 +53,9 @@ def outcome(rig):
     )
     with closing(open_sqlite(rig.home.store)) as db, closing(connect(rig.team.database_url)) as team:
         here, there = _stored(db), _stored(team)
-        assert not any(cursor.refused or cursor.raw_bytes for cursor in outbox.cursors(db).values())
+        cursors = outbox.cursors(db)
+        assert not any(cursor.refused or cursor.raw_bytes for cursor in cursors.values())
+        assert cursors["reporter:1"].delivered == len(events), "an event was queued twice"
         team_totals = usage(team, Filter(), "agent").totals
     assert there == here
     assert [getattr(team_totals, name) for name in (*BUCKETS, "cost_usd")] == [

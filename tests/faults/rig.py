@@ -18,7 +18,7 @@ from tests.support.team import Machine, Process, Store, until
 
 SITE = Path(__file__).with_name("site")
 PATIENCE_S = 240
-REPORTER = {"use": "jsonl", "path": "../events.jsonl", "raw": True, "events": ["*"]}
+REPORTER = {"use": "jsonl", "path": "../events.jsonl", "raw": True, "events": ["hooks", "run.*", "session.*"]}
 # In every payload, so that the reporter's copy shows which event it is, and the disk whether one is left.
 NUMBER = "number_of_this_payload"
 
@@ -38,7 +38,7 @@ class Rig:
         }
         self.environment = self.machine.environment | reach | {"CLAUDE_CONFIG_DIR": str(folder / "claude")}
         self.team = Store(f"sqlite:///{folder}/team.db")
-        self._server = Process(folder / "server", self.team.database_url, FAULTS_BUSY_S="0.5", **reach)
+        self._server = Process(folder / "server", self.team.database_url, **reach)
         self._started = {}
 
     def __enter__(self):
@@ -63,21 +63,17 @@ class Rig:
         """Returns the process, which is started unless it runs."""
         if (process := self._started.get(name)) and process.poll() is None:
             return process
-        if process:
-            process.communicate()
-        if name == "server":
-            self._started[name] = self._server.start().process
-        else:
-            arguments = {
-                "collector": ["runglass.daemon"],
-                "importer": ["runglass", "import", self.agent.archive],
-            }
-            self._started[name] = subprocess.Popen(
-                [sys.executable, "-m", *arguments[name]],
-                env=self.environment | {"FAULTS_BUSY_S": "0.5"},
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-            )
+        arguments, environment = {
+            "collector": (["runglass.daemon"], self.environment),
+            "importer": (["runglass", "import", self.agent.archive], self.environment),
+            "server": (["runglass", "serve", "--port", str(self._server.port)], self._server.environment),
+        }[name]
+        self._started[name] = subprocess.Popen(
+            [sys.executable, "-m", *arguments],
+            env=environment | {"FAULTS_BUSY_S": "0.5"},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
         return self._started[name]
 
     def is_up(self, name):

@@ -16,7 +16,8 @@ from tests.faults.rig import PATIENCE_S, Rig
 from tests.faults.site.sitecustomize import FUSE, SHIFT_MS, VICTIM
 from tests.support.team import until
 
-VICTIMS = ("collector", "importer", "server")
+# With the most steps that each gets to live: about as many as it takes in one round.
+VICTIMS = {"collector": 24, "importer": 8, "server": 8}
 HOUR_MS = 3_600_000
 # A process that has taken no step for this long has done its work.
 QUIET_S = 0.4
@@ -72,7 +73,7 @@ class Storm:
 
     def round(self):
         """One run of the agent, in which one process is killed, and every other time something else fails."""
-        victim = VICTIMS[self.kills % len(VICTIMS)]
+        victim = list(VICTIMS)[self.kills % len(VICTIMS)]
         others = [self._tear, self._fill, self._lock, self._move_clock]
         other = others[self.rounds // 2 % len(others)] if self.rounds % 2 else None
         self.rig.start("server")
@@ -81,11 +82,12 @@ class Storm:
         with self._killing(victim), other() if other else nullcontext():
             work(self.rig, self.rounds)
             if victim == "importer":
-                self._aim(self.rig.start("importer"))
+                self._aim(victim)
         self.rounds += 1
 
-    def _aim(self, process):
-        self.rig.dials[FUSE] = round(2 ** self.chance.uniform(0, 7))
+    def _aim(self, name):
+        process = self.rig.start(name)
+        self.rig.dials[FUSE] = self.chance.randint(1, VICTIMS[name])
         self.rig.dials[VICTIM] = process.pid
         self._victim = process
 
@@ -94,7 +96,7 @@ class Storm:
         """Mostly after a number of steps; else by time, which also hits start-ups and single statements."""
         rig, timed, delay = self.rig, self.chance.random() < 0.25, self.chance.uniform(0, 0.3)
         if name != "importer":
-            self._aim(rig.start(name))
+            self._aim(name)
         yield
         process, fuse = self._victim, None
         if timed:

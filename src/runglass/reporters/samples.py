@@ -101,7 +101,7 @@ def sample_event(name: str = NAMES[0], /, detail: bool = False, **fields: Any) -
 
 
 def misspelt(entry: Configured) -> str | None:
-    """Names an item of `events` that has a dot, yet fits no derived event. Agents may add hooks at any time."""
+    """Names an item of `events` that has a dot, yet fits no derived event. Hooks can have any name."""
     derived = [name for name in NAMES if "." in name]
     for pattern in entry.common.events:
         if "." in pattern and not any(wants([pattern], name) for name in derived):

@@ -2,8 +2,8 @@
 
 `FAULTS_DIALS` names a file of three numbers, which every process maps and a test can change at any time:
 how far their clock is moved, the id of a process, and how many more steps that process has to live.
-A step is a statement that is no query, or the renaming or deletion of a file. So a kill can fall between
-any two writes, however busy the machine is.
+A step is the start or end of a transaction, a write outside one, or the renaming or deletion of a file.
+So a kill can fall between any two of those, however busy the machine is.
 """
 
 import mmap
@@ -37,7 +37,17 @@ def lay_fuse(dials, busy_s):
 
     def connect(*arguments, true_connect=sqlite3.connect, **options):
         connection = true_connect(*arguments, **options | {"timeout": busy_s})
-        connection.set_trace_callback(lambda sql: sql.startswith(("SELECT", "PRAGMA", "WITH")) or step())
+
+        def trace(sql):
+            # A kill leaves the same wherever in a transaction it falls.
+            if (
+                sql == "COMMIT"
+                if connection.in_transaction
+                else not sql.startswith(("SELECT", "PRAGMA", "WITH"))
+            ):
+                step()
+
+        connection.set_trace_callback(trace)
         return connection
 
     sqlite3.connect = connect

@@ -121,6 +121,12 @@ def processor_ms(hooks):
     return 1000 * (used[-1] - used[0]) / hooks
 
 
+def margin(ordered):
+    """Half the width of the median's confidence interval, from the ranks that bound it."""
+    rank = max(0, int(len(ordered) / 2 - 0.98 * len(ordered) ** 0.5))
+    return (ordered[-1 - rank] - ordered[rank]) / 2
+
+
 def main():
     options = parser(__doc__)
     options.add_argument("--rounds", type=int, default=120, help="Tool calls for each kind of hook.")
@@ -129,8 +135,11 @@ def main():
     os.environ["TZ"] = "UTC"
     times = tool_calls(3 if chosen.quick else chosen.rounds, chosen.think)
 
+    def differences(kind, base):
+        return sorted(ours - bare for ours, bare in zip(times[kind], times[base], strict=True))
+
     def added(kind, base=NONE):
-        return statistics.median(ours - bare for ours, bare in zip(times[kind], times[base], strict=True))
+        return statistics.median(differences(kind, base))
 
     figure("tool call with no hook, median", statistics.median(times[NONE]), "ms")
     for kind in OTHERS:
@@ -138,6 +147,7 @@ def main():
     for kind in (OURS, REPORTING):
         figure(f"added by {kind}", added(kind), "ms", CAT, added(CAT))
     figure("added by the ten reporters alone, one hanging", added(REPORTING, OURS), "ms")
+    figure("its margin of error, at 95%", margin(differences(REPORTING, OURS)), "ms")
     figure("tool call with runglass, p95", p95(times[OURS]), "ms", CAT, p95(times[CAT]))
     figure("processor time of one hook", processor_ms(5 if chosen.quick else 100), "ms")
 

@@ -49,7 +49,17 @@ DOMAIN = "benchmark.invalid"
 FACTS, CLIENTS = 20_000_000, 8
 # What docs/deployment.md recommends.
 TUNING = {"shared_buffers": "2GB", "max_wal_size": "8GB", "work_mem": "64MB", "random_page_cost": "1.1"}
-PAGES = ("/team", "/team?since=all", "/", "/usage", "/usage?by=project", "/sessions", "/insights", "/members")
+PAGES = (
+    "/team",
+    "/team?since=all",
+    "/",
+    "/usage",
+    "/usage?by=project",
+    "/sessions",
+    "/insights",
+    "/insights/files",
+    "/members",
+)
 _seeds = count(time.time_ns())
 
 

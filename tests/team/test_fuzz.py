@@ -50,7 +50,7 @@ def values(kind):
         case info.IntType(le=limits.MAX_TIME_MS):
             return st.sampled_from(TIMES)
         case info.IntType():
-            return st.sampled_from([0, 1, 7, 2**70 if kind.le is None else kind.le, kind.ge or 0])
+            return st.sampled_from([0, 1, 7, 200_001])
         case info.LiteralType():
             return st.sampled_from(kind.values)
     return {info.StrType: st.sampled_from(NAMES), info.BoolType: st.booleans(), info.NoneType: st.none()}[

@@ -188,3 +188,14 @@ def test_a_fault_of_the_server_gives_no_record_up(any_server, swallowed):
     any_server.db.run("ALTER TABLE mislaid RENAME TO spend")
     assert any_server.facts() == []
     assert sender.post(wire.INGEST, content=lines(work("s1"))).json()["accepted"] == 1
+
+
+@pytest.mark.parametrize("requests", [9, 2000])
+def test_counts_that_would_overflow_the_teams_sums_are_refused(any_server, swallowed, requests):
+    absurd = work("absurd", requests=requests)
+    for request in absurd.requests:
+        request.output = request.web_searches = limits.MAX_TOKENS
+    for email in (ADA, GRACE):
+        assert [each["line"] for each in any_server.send(email, work("s1"), absurd)["rejected"]] == [2]
+    swallowed.clear()
+    assert any_server.totals().cost_usd == pytest.approx(2 * REQUEST_USD)

@@ -57,6 +57,8 @@ UPLOAD_BYTES = 2 << 20
 RECORD_FACTS = 500
 # Keys join two names. A longer text is not ours, and could outgrow PostgreSQL's index entries.
 MAX_FIELD_CHARS = 1_000
+# No real session comes near this. Without it, one faulty client could overflow the whole team's sums.
+MAX_SESSION_USD = 1_000_000
 # Batches with one token. A busy machine sends one a second; a CI token serves many at once.
 UPLOAD_RATE = (1_200, 60)
 # Batches that one server process works on at once. More would only starve its pages.

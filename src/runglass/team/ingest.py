@@ -5,12 +5,14 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from runglass import limits
 from runglass.errors import shielded, trace
 from runglass.facts.events import Event
 from runglass.facts.merge import merge
 from runglass.facts.model import Facts, Request, Session, ToolCall
 from runglass.ledger.record import record
-from runglass.store import heard, members, tokens
+from runglass.pricing.money import units
+from runglass.store import heard, members, tokens, upkeep
 from runglass.store.database import Database
 from runglass.store.pool import Pool, Unavailable
 from runglass.store.tokens import Token
@@ -84,5 +86,7 @@ def _apply(db: Database, member: int, records: Iterable[Record], terms: Terms, n
             erase(db, member, wish.refusal, terms)
         alive.update(each.alive or ())
     for bundles in by_session.values():
-        record(db, member, merge(bundles), terms.prices)
+        for session in record(db, member, merge(bundles), terms.prices):
+            if upkeep.session_cost(db, session) > units(limits.MAX_SESSION_USD):
+                raise OverflowError("A session costs more than any can.")
     heard.note(db, member, alive | by_session.keys(), now)

@@ -20,7 +20,10 @@ class History(Protocol):
         """The agent's own folder, by this process's environment."""
 
     def find(self, folder: str, unreadable: list[str]) -> Iterator[tuple[str, str]]:
-        """Each transcript in a config folder or a part of one, and a name shared by one session's files."""
+        """Each transcript in a config folder or a part of one, and a name shared by one session's files.
+
+        With "" for a name, the id of the session in the file's first line is taken.
+        """
 
     def around(self, transcript: str) -> tuple[str | None, list[str]]:
         """For the path that a hook names: the config folder, and all of that session's transcripts."""

@@ -10,6 +10,7 @@ from contextlib import nullcontext
 from runglass import limits
 from runglass.collector.intake import Intake
 from runglass.collector.pieces import Cutter, Job, Piece
+from runglass.collector.reader import session_in
 from runglass.collector.search import Found
 from runglass.ledger.record import record_prepared
 from runglass.store import settings, transcripts
@@ -29,7 +30,8 @@ def import_files(intake: Intake, files: list[Found], progress: Progress | None =
     """Returns how many could not be read. The caller holds the intake's lock, and no transaction."""
     by_session: dict[tuple[str, str], Job] = defaultdict(list)
     for found in sorted(files):
-        by_session[found.agent, found.session].append((found, transcripts.bookmark(intake.db, found.key)))
+        session = found.session or session_in(found, intake.policy)
+        by_session[found.agent, session].append((found, transcripts.bookmark(intake.db, found.key)))
     jobs = sorted(by_session.values(), key=_size, reverse=True)
     total = sum(map(_size, jobs))
     with transcripts.roomy(intake.db) if total >= limits.PARALLEL_IMPORT_BYTES else nullcontext():

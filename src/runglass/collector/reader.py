@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
@@ -20,6 +21,15 @@ from runglass.store.transcripts import Bookmark
 class Chunk(NamedTuple):
     seen: list[Observed]
     size: int
+
+
+def session_in(found: Found, policy: Policy) -> str:
+    """It only groups files for reading, so one that cannot tell stands alone."""
+    with suppress(OSError), open(found.path, "rb") as file:
+        first = memoryview(file.readline(limits.READ_CHUNK_BYTES))
+        for seen in protocol.transcripts(found.agent).read(found.path, first, {}, policy)[0]:
+            return seen.facts.session.id
+    return found.path
 
 
 class Reader:

@@ -46,10 +46,6 @@ def named(db: Database, member: int, column: Literal["session_id", "project"], n
     return _stored(db.rows(f"{_SELECT} WHERE member = ? AND {column} = ?", (member, name)))
 
 
-def begun_before(db: Database, member: int, until: int) -> list[Stored]:
-    return _stored(db.rows(f"{_SELECT} WHERE member = ? AND first_at < ?", (member, until)))
-
-
 def save(db: Database, member: int, session: Session, total_at: int | None) -> Stored:
     [(id,)] = db.rows(
         "INSERT INTO sessions (member, agent, session_id, project, parent, title, first_at, total_at, body)"

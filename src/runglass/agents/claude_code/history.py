@@ -22,7 +22,8 @@ def find(folder: str, unreadable: list[str]) -> Iterator[tuple[str, str]]:
     for path in walk(projects if own else folder, _ENDINGS, unreadable):
         above, _, name = path.rpartition(os.sep)
         if own or not (name.startswith("rollout-") or "chats" in above.split(os.sep)[-2:]):
-            yield path, session_of(path)
+            # Old clients kept subagents beside the sessions, under names that do not say whose they are.
+            yield path, "" if name.startswith("agent-") and _SUBAGENTS not in path else session_of(path)
 
 
 def session_of(path: str) -> str:

@@ -23,14 +23,15 @@ COLUMNS = (
     Column("Run", spare=2),
     Column("State"),
     Column("Project", least=10),
-    Column("Task", least=8, spare=3),
+    Column("Task", least=8, spare=4),
     Column("Now", least=21),
-    Column("Plan", right=True, spare=4),
+    Column("Plan", right=True, spare=5),
     Column("Time", right=True),
+    Column("Outlook", spare=3),
     Column("Left", least=11),
     Column("Cost", right=True),
-    Column("Context", right=True, spare=5),
-    Column("Agent", spare=6),
+    Column("Context", right=True, spare=6),
+    Column("Agent", spare=7),
     Column("Where", spare=1),
 )
 
@@ -91,10 +92,11 @@ def headline(card: Card, now: int) -> str:
 
 
 def row(card: Card, now: int) -> list[str]:
-    run, left = card.run, card.forecast.range_text if card.forecast else ""
+    run, forecast = card.run, card.forecast
+    left = (forecast.outlook, forecast.range_text) if forecast else ("", "")
     return [
         *(run.id[:8], state(card), words.project_name(card.project), words.task(card), now_doing(card)),
-        *(words.plan(run), elapsed(card, now), left, words.cost(card), context(card)),
+        *(words.plan(run), elapsed(card, now), *left, words.cost(card), context(card)),
         *(words.agent_name(run.agent), card.terminal or ""),
     ]
 

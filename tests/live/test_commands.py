@@ -88,7 +88,8 @@ def test_wait_for_several_runs_reports_the_worst_and_shows_progress_on_a_termina
     os.close(terminal)
 
 
-def test_top_moves_a_run_that_needs_the_user_to_the_first_row(claude_says, agent_process):
+@pytest.mark.parametrize("width", [64, 80])
+def test_top_moves_a_run_that_needs_the_user_to_the_first_row(claude_says, agent_process, width):
     claude_says("UserPromptSubmit", prompt="Go", session_id="one")
     claude_says("UserPromptSubmit", prompt="Go", session_id="two", pid=agent_process.pid)
 
@@ -101,7 +102,7 @@ def test_top_moves_a_run_that_needs_the_user_to_the_first_row(claude_says, agent
                     if len(rows) == len(states) and all(map(str.__contains__, rows, states)):
                         return rows
 
-        async with app.run_test(size=(80, 24)) as pilot:
+        async with app.run_test(size=(width, 24)) as pilot:
             await rows_starting("running", "running")
             claude_says("PermissionRequest", **TESTS, session_id="two", pid=agent_process.pid)
             rows = await rows_starting("waiting", "running")
@@ -111,4 +112,4 @@ def test_top_moves_a_run_that_needs_the_user_to_the_first_row(claude_says, agent
     with opened() as store:
         rows = asyncio.run(watch(Top(store)))
     assert "needs your permission" in rows[0] and rows[0].endswith("tmux %7")
-    assert max(map(len, rows)) <= 80
+    assert max(map(len, rows)) < width

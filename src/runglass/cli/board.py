@@ -20,19 +20,19 @@ from runglass.runs.model import OPEN
 from runglass.store.runs import StoredRun
 
 COLUMNS = (
-    Column("Run", spare=2),
+    Column("Run", spare=3),
     Column("State"),
     Column("Project", least=10),
-    Column("Task", least=8, spare=4),
+    Column("Task", least=8, spare=5),
     Column("Now", least=21),
-    Column("Plan", right=True, spare=5),
+    Column("Plan", right=True, spare=6),
     Column("Time", right=True),
-    Column("Outlook", spare=3),
-    Column("Left", least=11),
-    Column("Cost", right=True),
-    Column("Context", right=True, spare=6),
-    Column("Agent", spare=7),
-    Column("Where", spare=1),
+    Column("Outlook", spare=4),
+    Column("Left", least=11, spare=1),
+    Column("Cost", right=True, spare=2),
+    Column("Context", right=True, spare=7),
+    Column("Agent", spare=8),
+    Column("Where"),
 )
 
 

@@ -8,7 +8,7 @@ from textual.worker import get_current_worker
 
 from runglass.cli import board as view
 from runglass.cli.context import Opened
-from runglass.cli.output import table_lines
+from runglass.cli.output import cut, table_lines
 from runglass.errors import shielded
 from runglass.live.board import board, new_forecasts
 from runglass.live.model import Board
@@ -19,7 +19,7 @@ _STYLES = {"waiting": "bold yellow", "stuck": "magenta", "running": "", "failed"
 class Top(App[None]):
     CSS = """
     #summary { text-style: bold; margin: 1 1; }
-    #runs { margin: 0 1; text-wrap: nowrap; }
+    VerticalScroll { padding-left: 1; scrollbar-gutter: stable; }
     #limits { margin: 1 1; }
     """
     BINDINGS = [("q,escape,ctrl+c", "quit", "Quit")]
@@ -58,10 +58,9 @@ class Top(App[None]):
 
     def show(self, shown: Board) -> None:
         cards = shown.cards + shown.ended
-        # Less the margins and a scroll bar.
-        header, *rows = table_lines(
-            view.COLUMNS, [view.row(c, shown.now) for c in cards], width=self.size.width - 4
-        )
+        width = self.query_one(VerticalScroll).scrollable_content_region.width
+        table = table_lines(view.COLUMNS, [view.row(card, shown.now) for card in cards], width=width)
+        header, *rows = (cut(line, width) for line in table)
         lines = [Text(header, "bold underline")]
         lines += [
             Text(row, _STYLES.get(view.state(card), "dim")) for row, card in zip(rows, cards, strict=True)

@@ -2,14 +2,16 @@
 
 import json
 import resource
+import signal
 import sys
+from itertools import count
 
 import pytest
 
 from runglass.capture import spool
 from tests.faults.outcome import outcome
 from tests.faults.rig import PATIENCE_S, Rig
-from tests.faults.site.sitecustomize import SHIFT_MS
+from tests.faults.site.sitecustomize import FUSE, SHIFT_MS, VICTIM
 from tests.faults.storm import (
     HOUR_MS,
     differences,
@@ -43,6 +45,22 @@ def test_a_storm_of_every_fault_changes_nothing(tmp_path):
     storm, stormy, calm = weather(tmp_path, seed=1, kills=9)
     assert differences(stormy, calm) == []
     assert len(+storm.faults) == 8, "a kind of fault did not occur"
+
+
+def test_taking_in_hooks_and_history_survives_a_kill_at_each_step(rig):
+    """Chance can miss a narrow gap, such as the one between a commit and the deletion of its spool file."""
+    for fuse in count(1):
+        work(rig, 4)
+        rig.dials[FUSE] = fuse
+        rig.dials[VICTIM] = (importer := rig.start("importer")).pid
+        if importer.wait() == 0:
+            break
+        assert importer.returncode == -signal.SIGKILL
+        rig.output("import", rig.agent.archive)
+    assert fuse > 6
+    found = outcome(rig)
+    assert sum(map(len, found["runs"].values())) == rig.agent.runs
+    assert sum(n for (_, name), n in found["news"].items() if name == "run.finished") == fuse
 
 
 def test_one_collector_outlasts_a_locked_store_a_full_disk_and_a_torn_spool(rig):

@@ -140,6 +140,14 @@ def test_odd_filters_give_a_page_or_a_message_and_never_a_fault(agents, client):
             assert client.get(f"{path}?{query}").status_code in (200, 400), (path, query)
 
 
+def test_a_fact_from_a_wrong_clock_is_named_and_breaks_no_page(agents, client):
+    agents.finished(at=clock.now() - 3 * DAY_MS)
+    agents.finished(at=clock.now() + 900 * 365 * DAY_MS)
+    assert [client.get(path).status_code for path in ("/", "/sessions")] == [200, 200]
+    for path in ("/usage", "/usage?since=all", "/insights", "/insights?since=all"):
+        assert "by a wrong clock" in client.get(path).text, path
+
+
 def test_a_broken_config_is_named_on_the_page(client, home):
     home.config_file.write_text("promts = true")
     assert "promts" in client.get("/", headers={"accept": "text/html"}).text

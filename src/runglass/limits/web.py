@@ -18,3 +18,5 @@ DEMO_IDLE_S = 15 * 60
 DEAREST_SHOWN = 6
 # The sessions on the Now page while no run has just ended.
 LATEST_SESSIONS = 6
+# A fact that is dated further ahead than this does not stretch a page's period.
+MISDATED_MS = 31 * 86_400_000

@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from runglass import limits
 from runglass.reports import words
 from runglass.reports.amounts import tallies
 from runglass.reports.filters import Filter, day_start, local
@@ -29,10 +30,15 @@ UNITS: tuple[tuple[int, Unit], ...] = ((2, "hour"), (100, "day"), (730, "week"))
 
 
 def closed(db: Database, chosen: Filter, now: int) -> Filter:
-    """A period that has a start and no end runs through today, or through the last fact if that is later."""
-    if chosen.since is None or chosen.until is not None:
+    """A period that has a start and no end runs through today, or through the last fact if that is later.
+
+    A fact from a wrong clock would stretch the chart over centuries, so then any period ends today.
+    """
+    _, last = lookups.extent(db, chosen.members) or (0, 0)
+    misdated = last > now + limits.MISDATED_MS
+    if chosen.until is not None or (chosen.since is None and not misdated):
         return chosen
-    last = max(now, chosen.since, *(lookups.extent(db, chosen.members) or ()))
+    last = max(now, chosen.since or 0, 0 if misdated else last)
     return replace(chosen, until=day_start(local(last, chosen.zone).date() + timedelta(1), chosen.zone))
 
 

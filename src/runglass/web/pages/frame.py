@@ -81,5 +81,6 @@ def filter_bar(visit: Visit, asked: Asked, chosen: Filter, usual: str, allowed: 
         "first_day": local(chosen.since, chosen.zone).date() if chosen.since else "",
         "last_day": local(max(chosen.until - 1, 0), chosen.zone).date() if chosen.until else "",
         "last_at": known.last_at,
+        "misdated": not asked.until and (known.last_at or 0) > clock.now() + limits.MISDATED_MS,
         "when": partial(labels.moment, zone=chosen.zone, now=clock.now()),
     }

@@ -4,7 +4,8 @@ The store holds a year of 500 members' work, 20 million made-up facts (see heavy
 `runglass serve` processes and this program share the machine. Every commit is flushed to disk.
 
 Pages are asked for one at a time, as an admin and as a member, while a fifth of the members have an open
-run. A time is that of the whole HTTP exchange; each page is loaded once before it is timed.
+run. A time is that of the whole HTTP exchange; each page is loaded once before it is timed. Their
+forecasts have been learnt beforehand, as a server does bit by bit while the history arrives.
 
 Uploads are sent by eight clients over HTTP, and made beforehand. Only facts that the server has acknowledged
 count, and the requests that the store gained are checked against those sent. There are three loads:
@@ -23,7 +24,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from itertools import count, islice
+from itertools import count
 from statistics import median
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ from harness import ROOT, RUNGLASS, figure, p95, parser, scratch_home
 
 from runglass import clock, limits
 from runglass.facts.model import Facts
+from runglass.live import learning
 from runglass.store import members, sessions
 from runglass.store.database import Database
 from runglass.store.pool import connect
@@ -174,13 +176,20 @@ def load(db: Database, urls: Sequence[str], name: str, turns: Sequence[Sequence[
             figure(f"{name}: processor time of {program} for an upload", spent / len(uploads) * 1000, "ms")
 
 
-def open_runs(urls: Sequence[str], tokens: dict[int, str]) -> None:
+def open_runs(db: Database, urls: Sequence[str], tokens: dict[int, str]) -> list[list[Upload]]:
+    """Returns uploads that say nothing new, but that the runs' machines are still there."""
+    working = list(tokens)[::5]
+    for member in working:
+        learning.learner(db, member)
     turns = []
-    for member, token in islice(tokens.items(), 0, None, 5):
+    for member in working:
         facts = session(member, 20, 10 * 60_000)
         facts.events.pop()
-        turns.append([packed(token, [facts])])
+        turns.append([packed(tokens[member], [facts])])
     send(urls, turns)
+    for member in working:
+        learning.learner(db, member)
+    return turns
 
 
 def pages(db: Database, url: str, viewer: members.Member, repeat: int) -> None:
@@ -213,8 +222,9 @@ def main() -> None:
         tokens = {each.id: accounts.issue_token(db, each, "laptop", clock.now()) for each in team}
         urls = [stack.enter_context(server(database_url)) for _ in range(2)]
         if asked.only != "uploads":
+            heartbeats = open_runs(db, urls, tokens)
             for viewer in team[:2]:
-                open_runs(urls, tokens)
+                send(urls, heartbeats)
                 pages(db, urls[0], viewer, repeat)
         if asked.only != "pages":
             senders = list(tokens.items())[: CLIENTS if asked.quick else 160]

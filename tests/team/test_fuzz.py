@@ -27,7 +27,7 @@ NAMES = [
     "\\N\t\n",
     "𝔘\u202e",
 ]
-TIMES = [0, 1, NOW - 86_400_000, NOW - 60_000, NOW - 1, NOW, NOW + 1, limits.MAX_TIME_MS]
+TIMES = [0, 1, NOW - 86_400_000, NOW - 60_000, NOW - 1, NOW, NOW + 1, NOW + limits.CLOCK_AHEAD_S * 1000]
 PAGES = ["/", "/team?since=all", "/usage?since=all", "/sessions?since=all", "/insights?since=all"]
 
 

@@ -199,3 +199,11 @@ def test_counts_that_would_overflow_the_teams_sums_are_refused(any_server, swall
         assert [each["line"] for each in any_server.send(email, work("s1"), absurd)["rejected"]] == [2]
     swallowed.clear()
     assert any_server.totals().cost_usd == pytest.approx(2 * REQUEST_USD)
+
+
+def test_a_fact_from_the_far_future_is_refused_and_spoils_no_page(server):
+    facts = work("s1", requests=3)
+    facts.requests[0].at = facts.tools[1].ended_at = limits.MAX_TIME_MS
+    assert "dated in the future" in server.send(ADA, facts)["rejected"][0]["reason"]
+    assert server.totals().requests == len(server.facts()[0].tools) == 2
+    assert server.browser(GRACE, admin=True).get("/usage").status_code == 200

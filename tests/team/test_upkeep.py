@@ -6,6 +6,7 @@ import pytest
 
 from runglass import clock, limits
 from runglass.errors import UserError
+from runglass.live import learning
 from runglass.store import members, upkeep
 from runglass.team import repricing, wire
 from runglass.team.environment import REPRICING
@@ -158,3 +159,10 @@ def test_an_alert_goes_with_its_forgotten_session(make_server, database_url):
     server.send(ADA, wire.Record(forget=wire.Forget(["regret"])))
     assert [alert.event["session_id"] for alert in upkeep.latest_alerts(server.db, None, 9)] == ["kept"]
     assert "regret" not in server.dump()
+
+
+def test_forecasts_are_learnt_before_anyone_looks(any_server):
+    any_server.send(ADA, work("ended", at=clock.now() - 60_000, requests=3), work("going", ends=False))
+    any_server.keep_up()
+    ada = members.by_email(any_server.db, ADA).id
+    assert learning.learner(any_server.db, ada, catch_up=False).stamp == learning.stamp(any_server.db, ada)

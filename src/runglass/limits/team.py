@@ -59,6 +59,8 @@ RECORD_FACTS = 500
 MAX_FIELD_CHARS = 1_000
 # No real session comes near this. Without it, one faulty client could overflow the whole team's sums.
 MAX_SESSION_USD = 1_000_000
+# A machine's clock can be wrong by a time zone or a day. A fact from further ahead is refused.
+CLOCK_AHEAD_S = 7 * 86400
 # Batches with one token. A busy machine sends one a second; a CI token serves many at once.
 UPLOAD_RATE = (1_200, 60)
 # Batches that one server process works on at once. More would only starve its pages.

@@ -115,7 +115,12 @@ def _place(error: Exception) -> str:
     return f"malformed at {place[:100]}" if place else "malformed"
 
 
-def read(text: bytes) -> Batch:
+def _until(facts: Facts, latest: int) -> Facts:
+    return select(facts, lambda fact: max(fact.at, getattr(fact, "ended_at", 0) or 0) <= latest)
+
+
+def read(text: bytes, latest: int = limits.MAX_TIME_MS) -> Batch:
+    """Facts from after `latest` are left out: one would stretch every chart of the team."""
     lines = text.removeprefix(b"\xef\xbb\xbf").rstrip().split(b"\n", limits.MAX_BATCH_RECORDS)
     if len(lines) > limits.MAX_BATCH_RECORDS:
         raise _too_large(f"{limits.MAX_BATCH_RECORDS:,} lines")
@@ -146,6 +151,8 @@ def read(text: bytes) -> Batch:
                 batch.rejected.append(Rejection(number, fault))
                 continue
             record.facts = select(record.facts, _sound)
+        if record.facts and (timely := _until(record.facts, latest)) != record.facts:
+            record.facts, fault = timely, "a fact is dated in the future"
         if fault:
             batch.rejected.append(Rejection(number, f"{fault}; its other facts are kept"))
         batch.records.append((number, record))

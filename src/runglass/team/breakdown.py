@@ -12,9 +12,6 @@ from runglass.reports.usage import By, Totals, totals
 from runglass.store.database import Database
 from runglass.store.rollups import SPEND, sums
 
-# These have few combinations, so one reading serves them all.
-_TOGETHER: tuple[By, ...] = ("project", "model", "agent")
-
 
 class Breakdown(NamedTuple):
     totals: Totals
@@ -29,9 +26,7 @@ def breakdown(db: Database, chosen: Filter, wanted: Sequence[By], most: int) -> 
             for by, name in zip(columns, names, strict=True):
                 parts[by][name].append(tally)
 
-    read(chosen, _TOGETHER)
-    if "member" in wanted:
-        read(chosen, ["member"])
+    read(chosen, [by for by in wanted if by != "branch"])
     dearest = sums(db, SPEND, chosen, ["branch"], ["cost"], best=["cost"], limit=most + 1)
     read(replace(chosen, branch=tuple(branch for _, branch, *_ in dearest)), ["branch"])
 

@@ -7,11 +7,23 @@ from contextlib import suppress
 
 from runglass import clock, limits
 from runglass.errors import shielded, trace
+from runglass.live import learning
 from runglass.store import heard, passes, upkeep
+from runglass.store.database import Database
 from runglass.store.pool import Pool, Unavailable
+from runglass.store.runs import open_runs
 from runglass.team import alerts, erasure, repricing
 from runglass.team.environment import log
 from runglass.team.terms import Terms, TermsFile
+
+
+def _learn_ahead(db: Database, now: int) -> None:
+    """Or the page of live runs would have to learn from all that has ended since someone last looked."""
+    learnt = 0
+    for member in {run.member for run in open_runs(db, None, now - limits.WATCHED_MS)}:
+        learnt += learning.learner(db, member).new_runs
+        if learnt >= limits.MAX_LEARNT_RUNS:
+            return
 
 
 class Upkeep:
@@ -67,7 +79,7 @@ class Upkeep:
             self.courier.send(terms.config, now)
 
     def tidy(self, now: int) -> None:
-        """Brings costs in line with the prices, and deletes what has expired."""
+        """Brings costs in line with the prices, deletes what has expired, and prepares forecasts."""
         if (terms := self._held) is None:
             return
 
@@ -80,6 +92,7 @@ class Upkeep:
             if days and now - self._retained_at >= limits.TEAM_RETENTION_EVERY_S * 1000:
                 erasure.retain(db, days, terms, now, goes_on)
                 self._retained_at = now
+            _learn_ahead(db, now)
             # A login that has just expired is still told so, not that it is unknown.
             passes.sweep(db, now - limits.LOGIN_S * 1000)
             upkeep.sweep_alerts(db, now - limits.ALERT_KEPT_S * 1000)

@@ -81,7 +81,7 @@ def _admit(request: AnyRequest) -> Token:
 def _take(team: Team, sender: Token, body: bytes, encoding: str) -> wire.Receipt:
     started = time.perf_counter()
     try:
-        read = batch.read(batch.inflate(body, encoding))
+        read = batch.read(batch.inflate(body, encoding), clock.now() + limits.CLOCK_AHEAD_S * 1000)
         receipt = ingest(team.pool, sender, read, team.terms.current(), clock.now())
     except batch.Unreadable as error:
         raise HTTPException(str(error), status_code=error.status) from error

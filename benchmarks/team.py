@@ -57,6 +57,7 @@ PAGES = (
     "/",
     "/usage",
     "/usage?by=project",
+    "/usage?by=branch&since=all",
     "/sessions",
     "/insights",
     "/insights/files",

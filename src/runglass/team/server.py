@@ -1,6 +1,7 @@
 """`runglass serve`: the dashboard for a team, and the place that members' machines send to."""
 
 import asyncio
+import gc
 import logging
 import socket
 from collections.abc import AsyncIterator, Callable
@@ -123,6 +124,8 @@ def serve(home: Home, environment: Environment, host: str, port: int, ready: Cal
     url = environment.url or f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
     with app.state.team.pool.connection() as db:
         settings.put(db, SERVED_AT, url)
+    # Or each full collection would walk all that was imported, and hold a page up while it does.
+    gc.freeze()
     ready(url)
     # An access log would hold invitations' links.
     options = uvicorn.Config(

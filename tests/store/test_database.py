@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from runglass import limits
 from runglass.errors import UserError
 from runglass.store import settings
 from runglass.store.pool import Unavailable, connect, open_pool
@@ -68,3 +69,13 @@ def test_a_wrong_url_is_explained_without_its_password(url, kind, words):
     with pytest.raises(kind, match=words) as caught:
         connect(url.format(port=free_port()))
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize("times", [1, 2, limits.COPY_FROM_ROWS])
+def test_values_come_back_the_same_however_many_rows_are_written_at_once(db, times):
+    for text, body, number in (("\\N\t\r\n\\.", b"\0\\\xff\n", 2**63 - 1), ("", b"", 0), ("𝔘'?", None, -1)):
+        db.run(f"CREATE TABLE odd (text TEXT, body {db.dialect['blob']}, number BIGINT, flag BIGINT)")
+        rows = [(text, body, number, True)] * times
+        assert db.run_many("INSERT INTO odd VALUES (?, ?, ?, ?)", rows) == times
+        assert db.rows("SELECT * FROM odd") == rows
+        db.run("DROP TABLE odd")

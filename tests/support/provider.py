@@ -33,7 +33,9 @@ class Handler(BaseHTTPRequestHandler):
         provider, address = self.server.provider, urlsplit(self.path)
         if address.path == "/.well-known/openid-configuration":
             endpoints = ("authorization_endpoint", "token_endpoint", "userinfo_endpoint", "jwks_uri")
-            self.answer(200, {"issuer": provider.url, **{name: f"{provider.url}/{name}" for name in endpoints}})
+            self.answer(
+                200, {"issuer": provider.url, **{name: f"{provider.url}/{name}" for name in endpoints}}
+            )
         elif address.path == "/jwks_uri":
             self.answer(200, {"keys": [key("own").as_dict(private=False)]})
         elif address.path == "/userinfo_endpoint":
@@ -54,7 +56,13 @@ class Handler(BaseHTTPRequestHandler):
         if given != (asked.get("code_challenge"), asked.get("redirect_uri"), f"Basic {basic}"):
             return self.answer(400, {"error": "invalid_grant"})
         now = int(time.time())
-        claims = {"iss": provider.url, "aud": CLIENT_ID, "iat": now, "exp": now + 600, "nonce": asked["nonce"]}
+        claims = {
+            "iss": provider.url,
+            "aud": CLIENT_ID,
+            "iat": now,
+            "exp": now + 600,
+            "nonce": asked["nonce"],
+        }
         signed = jwt.encode({"alg": "RS256", "kid": "one"}, claims | provider.claims, key(provider.signer))
         return self.answer(200, {"access_token": "opaque", "token_type": "Bearer", "id_token": signed})
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import psycopg
 from psycopg.abc import Buffer
-from psycopg.adapt import Loader
+from psycopg.adapt import Dumper, Loader
 from psycopg.pq import TransactionStatus
 from psycopg.types.numeric import Int8BinaryDumper
 
@@ -53,9 +53,17 @@ class _PlainNumber(Loader):
         return float(text) if b"." in text else int(text)
 
 
+class _Flag(Dumper):
+    """COPY would write a boolean as `t`."""
+
+    def dump(self, value: bool) -> bytes:
+        return b"1" if value else b"0"
+
+
 def configure(connection: Connection) -> None:
     # By default a small integer travels as SMALLINT, and arithmetic on it overflows.
     connection.adapters.register_dumper(int, Int8BinaryDumper)
+    connection.adapters.register_dumper(bool, _Flag)
     connection.adapters.register_dumper(bool, Int8BinaryDumper)
     connection.adapters.register_loader("numeric", _PlainNumber)
     connection.execute("; ".join(f"SET {name} = '{value}'" for name, value in _SETTINGS.items()))

@@ -54,8 +54,8 @@ def raise_alerts(db: Database, config: Config, now: int) -> None:
         # The id is the same however often it is sent, so that a receiver can drop a repeat.
         event = envelope(crossing.name, digest(key)[:32], now, fields, None)
         waiting = [entry.label for entry in reporters if _wants(entry, event)]
-        whose = (run.member, run.session) if run else (None, None)
-        upkeep.raise_alert(db, upkeep.Alert(key, now, *whose, event, waiting))
+        whose, session = (run.member, run.session) if run else (None, None)
+        upkeep.raise_alert(db, upkeep.Alert(key, now, whose, session, event, waiting))
 
 
 class Courier:

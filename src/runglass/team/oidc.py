@@ -16,7 +16,7 @@ from runglass.team.accounts import address
 from runglass.team.environment import Provider, log
 
 
-class _App(OAuth2Mixin[Any], OpenIDMixin, BaseApp[Any]):  # type: ignore[misc]
+class _App(OAuth2Mixin[Any], OpenIDMixin, BaseApp[Any]):
     client_cls = OAuth2Client
 
 
@@ -67,11 +67,12 @@ class SingleSignOn:
             token = self._app.fetch_access_token(
                 redirect_uri, code=answer["code"], code_verifier=attempt.code_verifier
             )
-            claims = token["userinfo"] = self._app.parse_id_token(token, nonce=attempt.nonce)
+            token["userinfo"] = self._app.parse_id_token(token, nonce=attempt.nonce)
+            claims = dict(token["userinfo"])  # Raises if there is no ID token.
             # In the code flow a provider may keep the address for its UserInfo endpoint.
             if "email" not in claims:
                 claims = {**self._app.userinfo(token=token), **claims}
-        return dict(claims)
+        return claims
 
 
 def member_for(db: Database, provider: Provider, claims: Mapping[str, Any], now: int) -> Member:

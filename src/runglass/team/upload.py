@@ -59,6 +59,10 @@ class Upload(Destination):
         self._client: Client | None = None
         self._beat_at: float | None = None
 
+    def open(self) -> None:
+        """The client is made on first use, when the login's address is known."""
+        return
+
     def deliver(self, db: Database, entries: Sequence[Entry]) -> int:
         from runglass.team.outgoing import Outgoing
 

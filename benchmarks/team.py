@@ -8,7 +8,8 @@ run. A time is that of the whole HTTP exchange; each page is loaded once before 
 forecasts have been learnt beforehand, as a server does bit by bit while the history arrives.
 
 Uploads are sent by eight clients over HTTP, and made beforehand. Only facts that the server has acknowledged
-count, and the requests that the store gained are checked against those sent. There are three loads:
+count, and the requests that the store gained are checked against those sent. The target is 10,000 facts
+a second. There are three loads:
 
   backlog   whole sessions, in the batches that a machine makes after some time offline
   pieces    the next 100 facts of a session that the server knows
@@ -169,7 +170,7 @@ def load(db: Database, urls: Sequence[str], name: str, turns: Sequence[Sequence[
     used = {program: processor_s(program) - earlier for program, earlier in used.items()}
     assert stored() - before == sum(each.requests for each in uploads)
     rate = sum(each.facts for each in uploads) / seconds
-    figure(f"{name}: facts, over {seconds:.0f} s", rate, "/s", "target", None if name == "live" else 10_000)
+    figure(f"{name}: facts, over {seconds:.0f} s", rate, "/s")
     figure(f"{name}: uploads", len(uploads) / seconds, "/s")
     figure(f"{name}: an upload, p95", p95(took) * 1000, "ms")
     for program, spent in used.items():

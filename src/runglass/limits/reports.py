@@ -22,3 +22,5 @@ MAX_SEARCH_WORDS = 10
 NAMED_COPIES = 5
 # A list without a limit is read and printed this many rows at a time.
 RUNS_AT_ONCE = 2000
+# The menu of branches is made from this many of the monthly sums, the latest first.
+MENU_BRANCH_ROWS = 5_000

@@ -4,13 +4,14 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
+from runglass import limits
 from runglass.store import lookups
 from runglass.store.database import Database
 
 
 class Choices(Struct):
     projects: list[str]
-    branches: list[str]
+    branches: list[str]  # Of very many, only the latest.
     models: list[str]
     agents: list[str]
     first_at: int | None  # None in an empty store.
@@ -18,9 +19,8 @@ class Choices(Struct):
 
 
 def choices(db: Database, members: tuple[int, ...] | None = None) -> Choices:
-    projects, branches, models, agents = lookups.all_names(
-        db, ("project", "branch", "model", "agent"), members
-    )
+    projects, models, agents = lookups.all_names(db, ("project", "model", "agent"), members)
+    branches = lookups.latest_branches(db, members, limits.MENU_BRANCH_ROWS)
     return Choices(projects, branches, models, agents, *(lookups.extent(db, members) or (None, None)))
 
 

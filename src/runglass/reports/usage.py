@@ -51,7 +51,7 @@ class Usage(Struct):
 
 
 def totals(db: Database, chosen: Filter) -> Totals:
-    return _totals(db, chosen, Tally(tallies(db, chosen).values()))
+    return totals_of(db, chosen, Tally(tallies(db, chosen).values()))
 
 
 def usage(
@@ -64,18 +64,18 @@ def usage(
     """
     if by == "block":
         listed, total = blocks(db, chosen, clock.now() if now is None else now)
-        return Usage(listed, _totals(db, chosen, total))
+        return Usage(listed, totals_of(db, chosen, total))
     if by in ("day", "week", "month"):
         busy = _busy_steps(db, chosen, by)
         found = tallies(db, chosen, (), clipped(busy, chosen.period))
         rows = [UsageRow(busy[n].key, **found[n,].fields()) for (n,) in sorted(found)]
-        return Usage(rows, _totals(db, chosen, Tally(found.values())))
+        return Usage(rows, totals_of(db, chosen, Tally(found.values())))
     if by in ("session", "run"):
         return _by_session(db, chosen, by == "run", most)
     found = tallies(db, chosen, [by])
     unnamed = MAIN_THREAD if by == "subagent" else ""
     rows = [UsageRow(str(name) or unnamed, **tally.fields()) for (_, name), tally in found.items()]
-    return Usage(sorted(rows, key=_dearest_first), _totals(db, chosen, Tally(found.values())))
+    return Usage(sorted(rows, key=_dearest_first), totals_of(db, chosen, Tally(found.values())))
 
 
 def _dearest_first(row: UsageRow) -> tuple[float, int, str]:
@@ -100,10 +100,10 @@ def _by_session(db: Database, chosen: Filter, by_run: bool, most: int | None) ->
         for _, tally in listed[:most]:
             rest.add([-count for count in tally.counts])
         rows[most:] = [SessionUsage(OTHERS, None, None, **rest.fields())]
-    return Usage(rows, _totals(db, chosen, total))
+    return Usage(rows, totals_of(db, chosen, total))
 
 
-def _totals(db: Database, chosen: Filter, tally: Tally) -> Totals:
+def totals_of(db: Database, chosen: Filter, tally: Tally) -> Totals:
     total = Totals(**tally.fields(), runs_without_tokens=uncounted_runs(db, chosen))
     total.lower_bound |= total.runs_without_tokens > 0
     return total

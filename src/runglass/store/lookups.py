@@ -24,6 +24,17 @@ def all_names(db: Database, columns: Sequence[str], members: tuple[int, ...] | N
     return [sorted({row[n] for row in rows} - {""}) for n in range(len(columns))]
 
 
+def latest_branches(db: Database, members: tuple[int, ...] | None, rows: int) -> list[str]:
+    """Those in the latest `rows` rows of the rollups: a team has tens of thousands of branches a year."""
+    where, parameters = Selection(members=members).where("t")
+    found: set[str] = set()
+    for table, only in ((SPEND, ""), (RUNS, "AND requests = 0")):
+        source = f"{table.name}_rollup t WHERE span = {table.spans[0]} {only} AND {where}"
+        latest = f"SELECT branch FROM {source} ORDER BY at DESC LIMIT {int(rows)}"
+        found.update(name for (name,) in db.rows(f"SELECT DISTINCT branch FROM ({latest}) AS b", parameters))
+    return sorted(found - {""})
+
+
 def extent(db: Database, members: tuple[int, ...] | None) -> tuple[int, int] | None:
     """The times of the first and the last thing that happened."""
     where, parameters = Selection(members=members).where("t")

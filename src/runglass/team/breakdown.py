@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from runglass.reports.amounts import Tally, UsageRow, tallies
 from runglass.reports.filters import Filter
-from runglass.reports.usage import By, Totals, totals
+from runglass.reports.usage import By, Totals, totals_of
 from runglass.store.database import Database
 from runglass.store.rollups import SPEND, sums
 
@@ -34,4 +34,5 @@ def breakdown(db: Database, chosen: Filter, wanted: Sequence[By], most: int) -> 
         rows = [UsageRow(str(name), **Tally(some).fields()) for name, some in parts[by].items()]
         return sorted(rows, key=lambda row: (-row.cost_usd, -row.tokens, row.key))[: most + 1]
 
-    return Breakdown(totals(db, chosen), {by: table(by) for by in wanted})
+    whole = Tally(tally for some in parts["agent"].values() for tally in some)
+    return Breakdown(totals_of(db, chosen, whole), {by: table(by) for by in wanted})

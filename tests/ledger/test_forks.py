@@ -89,3 +89,21 @@ def test_side_calls_stay_while_a_resumed_session_goes_on_and_follow_its_next_tot
         assert totals(home)["input"] == 107 + 1000 * turns
     session.total(4120, 50).save()
     assert (totals(home)["input"], totals(home)["side_tokens"]) == (4120, 20)
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+@pytest.mark.parametrize("marked", [True, False])
+def test_what_a_forgotten_session_does_later_does_not_come_in_through_a_fork(home, cli, marked, backwards):
+    parent = Transcript("one").turn(100).save()
+    cli("forget", "--session", "one", "--yes")
+    fork = parent.turn(200).fork("two", marked).turn(400)
+    read_in_turn(home, [fork, parent] if backwards else [parent, fork])
+    assert (by_session(home), by_session(home, "COUNT(*)", "runs")) == ({"two": 400}, {"two": 1})
+
+
+def test_forgetting_a_fork_leaves_its_parent_whole(home, cli):
+    parent = Transcript("one").turn(100).save()
+    fork = parent.fork("two").turn(400).save()
+    cli("forget", "--session", "two", "--yes")
+    fork.turn(800).save(b"\n" + fork.content())
+    assert by_session(home) == {"one": 100}

@@ -15,7 +15,7 @@ from runglass.agents.claude_code.transcript import read
 from runglass.collector.catch_up import UNREADABLE
 from runglass.collector.importing import BAD_LINES
 from runglass.facts.merge import merge
-from runglass.ledger.record import prepare
+from runglass.ledger.prepared import prepare
 from runglass.pricing.table import bundled
 from runglass.store import log
 from runglass.store.sqlite import open_sqlite

@@ -56,7 +56,7 @@ def test_a_destination_starts_from_now_and_gets_batches_bounded_in_count_and_siz
 
     assert flush(desk, server)
     assert server.batches == [[b"1", b"2", b"3", b"4"], [b"5"], [b"x" * 500], [b"6"]]
-    assert outbox.lowest_cursor(desk.db) == log.head(desk.db)
+    assert [cursor.seq for cursor in outbox.cursors(desk.db).values()] == [log.head(desk.db)]
 
 
 @settings(max_examples=15)

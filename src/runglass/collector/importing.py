@@ -12,7 +12,7 @@ from runglass.collector.intake import Intake
 from runglass.collector.pieces import Cutter, Job, Piece
 from runglass.collector.reader import session_in
 from runglass.collector.search import Found
-from runglass.ledger.record import record_prepared
+from runglass.ledger.prepared import record_prepared
 from runglass.store import settings, transcripts
 from runglass.store.database import LOCAL
 

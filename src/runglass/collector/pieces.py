@@ -15,7 +15,7 @@ from runglass.facts.merge import merge
 from runglass.facts.model import Facts, Observed, PlanLimit
 from runglass.facts.refusal import Refusal
 from runglass.home import Home
-from runglass.ledger.record import Prepared, prepare
+from runglass.ledger.prepared import Prepared, prepare
 from runglass.pricing.table import Prices
 from runglass.store.transcripts import Bookmark
 

@@ -99,6 +99,20 @@ def settle(db: Database, stored: Stored, facts: Facts) -> Settled:
     return Settled(facts, earliest, passed_on, taken, doubtful)
 
 
+def bury(db: Database, member: int, refused: Facts) -> dict[int, set[int]]:
+    """Marks facts as forgotten. Returns, by session, the claims of the forks that had copied them."""
+    keys = [key for key, _ in claimed(refused)]
+    held = claims.find(db, member, keys)
+    taken: dict[int, set[int]] = defaultdict(set)
+    for key, claim in held.items():
+        holder = sessions.get(db, claim.session)
+        if holder and _made_it(refused.session, refused.horizon, holder.session, claim.horizon):
+            taken[holder.id].add(key)
+    buried = {key for key in keys if key not in held}.union(*taken.values())
+    claims.put(db, member, dict.fromkeys(buried, Claim(FORGOTTEN, 0, 0)))
+    return taken
+
+
 def _made_it(one: Session, horizon: int, other: Session, others_horizon: int) -> bool:
     if one.id == other.parent or other.id == one.parent:
         return one.id == other.parent

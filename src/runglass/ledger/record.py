@@ -1,19 +1,16 @@
 """The one way in which facts enter the store. Recording is idempotent and independent of order."""
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from runglass import limits
 from runglass.facts.merge import LISTS, every, joined, merge, merge_sessions, select
-from runglass.facts.model import Facts, Session
+from runglass.facts.model import Facts, Request, Session
 from runglass.ledger import copies, refusing
 from runglass.ledger.derive import derive
 from runglass.ledger.rebuild import rederive, rederive_forks
-from runglass.ledger.remainder import side_calls
 from runglass.pricing.table import Prices
 from runglass.store import claims, derived, log, refusals, sessions
 from runglass.store.database import Database
-from runglass.store.derived import Derived
 from runglass.store.sessions import Stored
 
 
@@ -30,6 +27,7 @@ def admit(db: Database, member: int, facts: Facts, prices: Prices) -> tuple[Stor
     before = sessions.find(db, member, facts.session.agent, facts.session.id)
     known = merge_sessions(before.session, facts.session) if before else facts.session
     if periods := refusals.periods(db, member, known.id, known.project):
+        _bury(db, member, facts, prices)
         offered, facts = any(every(facts)), refusing.allowed(facts, periods, known.at)
         whole = [period for period in periods if not period.prompts_only]
         if not any(every(facts)) and (offered or refusing.covered(whole, facts.session.at)):
@@ -60,7 +58,7 @@ def _save(db: Database, member: int, session: Session, before: Stored | None) ->
     return sessions.save(db, member, session, before.total_at if before else None)
 
 
-def _entry(facts: Facts) -> bytes:
+def entry_of(facts: Facts) -> bytes:
     """The `sessions` table has the rest of what is known of the session."""
     session = facts.session
     return log.pack(replace(facts, session=Session(session.agent, session.id, session.at)))
@@ -94,7 +92,7 @@ def _append(
         return stored, set()
 
     log.append(
-        db, log.FACTS, stored.id, last_at or facts.session.at, _entry(replace(news, horizon=facts.horizon))
+        db, log.FACTS, stored.id, last_at or facts.session.at, entry_of(replace(news, horizon=facts.horizon))
     )
     changed = {stored.id}
     if news.totals:
@@ -124,63 +122,29 @@ def _news(old: Facts, new: Facts) -> tuple[Facts, int, int]:
     return news, min(times, default=limits.MAX_TIME_MS), max(times, default=0)
 
 
-def _take_over(db: Database, maker: Stored, copier_id: int, keys: set[int], prices: Prices) -> set[int]:
-    """Removes facts from the session that was read first, but had only copied them."""
-    if (copier := sessions.get(db, copier_id)) is None:
-        return set()
-    held = log.sightings(db, copier)
+def _take_over(db: Database, maker: Stored, copier: int, keys: set[int], prices: Prices) -> set[int]:
+    """Moves facts from the session that was read first, but had only copied them."""
+    requests = [request for request in _strip(db, copier, keys, prices) if "@" not in request.key]
+    return {copier} | _append(db, maker, Facts(maker.session, requests=requests), prices, 0, maker)[1]
+
+
+def _strip(db: Database, session: int, keys: set[int], prices: Prices) -> list[Request]:
+    """Removes the facts with these claims from a session, and returns the requests among them."""
+    if (stored := sessions.get(db, session)) is None:
+        return []
+    held = log.sightings(db, stored)
     going = copies.going_with(held, keys)
-    for seq, entry in log.entries(db, copier.id):
+    for seq, entry in log.entries(db, stored.id):
         if any(fact.key in going for fact in every(entry)):
             log.rewrite(db, seq, select(entry, lambda fact: fact.key not in going))
-    rederive(db, copier, prices)
-    requests = [request for request in held.requests if request.key in going and "@" not in request.key]
-    return {copier.id} | _append(db, maker, Facts(maker.session, requests=requests), prices, 0, maker)[1]
+    rederive(db, stored, prices)
+    return [request for request in held.requests if request.key in going]
 
 
-class Prepared(Struct):
-    """A session's facts, made ready by an import worker in case they are the first of it."""
-
-    session: Session
-    body: bytes
-    horizon: int
-    last_at: int
-    total_at: int | None
-    claims: dict[int, int]
-    derived: Derived
-
-
-def prepare(facts: Facts, prices: Prices) -> Prepared:
-    """`facts` are merged."""
-    last_at = max((some[-1].at for name in LISTS if (some := getattr(facts, name))), default=facts.session.at)
-    facts.horizon = facts.horizon or last_at
-    whole = joined(facts)
-    return Prepared(
-        facts.session,
-        _entry(facts),
-        facts.horizon,
-        last_at,
-        facts.totals[-1].at if facts.totals else None,
-        {key: fact.at for key, fact in copies.claimed(facts)},
-        derive(whole, None, prices, side_calls(whole)),
-    )
-
-
-def record_prepared(db: Database, member: int, ready: Prepared, prices: Prices) -> set[int]:
-    """As `record`, in the caller's transaction, and with little work if the session is new and its own."""
-    session = ready.session
-    if session.title and not session.parent:
-        session = refusing.disowned(db, member, Facts(session)).session
-    if not (
-        session.parent
-        or sessions.find(db, member, session.agent, session.id)
-        or any(
-            until > session.at for _, until, _ in refusals.periods(db, member, session.id, session.project)
-        )
-    ):
-        stored = sessions.save(db, member, session, ready.total_at)
-        if claims.add(db, member, stored.id, ready.claims, ready.horizon):
-            log.append(db, log.FACTS, stored.id, ready.last_at, ready.body)
-            derived.replace(db, stored, 0, ready.derived)
-            return {stored.id} | (rederive_forks(db, stored, prices) if ready.total_at else set())
-    return admit(db, member, replace(log.unpack(ready.body), session=session), prices)[1]
+def _bury(db: Database, member: int, facts: Facts, prices: Prices) -> None:
+    """A forgotten session may go on. What it then makes must not come in through a fork's copy either."""
+    whole = [p for p in refusals.naming(db, member, "session", facts.session.id) if not p.prompts_only]
+    if whole:
+        refused = select(facts, lambda fact: refusing.covered(whole, fact.at))
+        for copier, keys in copies.bury(db, member, refused).items():
+            _strip(db, copier, keys, prices)

@@ -71,11 +71,6 @@ def drop(db: Database, name: str) -> None:
         db.run("DELETE FROM outbox WHERE name = ?", (name,))
 
 
-def lowest_cursor(db: Database) -> int | None:
-    """Every destination that reads facts is done with the entries up to here. None: none reads them."""
-    return min((c.seq for c in cursors(db).values() if FACTS in c.kinds), default=None)
-
-
 def _ahead(at: Cursor) -> list[tuple[str, tuple[object, ...]]]:
     """A condition for each kind: one at a time, each is a range of an index."""
     return [

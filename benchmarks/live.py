@@ -26,7 +26,7 @@ from pathlib import Path
 import httpx
 import psutil
 from harness import RUNGLASS, figure, p95, parser, scratch_home
-from heavy import fill
+from heavy import fill, mark_derived
 
 from runglass import clock, limits
 from runglass.capture import spool
@@ -232,6 +232,7 @@ def main() -> None:
     with scratch_home() as home:
         with closing(open_sqlite(home.store)) as db:
             fill(db, requests)
+            mark_derived(db)
         agents = busy(home, f"{requests:,} stored requests", [0] * SESSIONS, seconds)
         idle(home, agents, 1 if quick else 60)
 

@@ -49,6 +49,7 @@ class Agent:
         self.transcript = Path(os.environ["CLAUDE_CONFIG_DIR"], "projects", "shop", f"{self.id}.jsonl")
         self.transcript.parent.mkdir(parents=True, exist_ok=True)
         self.calls = 0
+        self.unwritten = ""  # The transcript stays a line behind, so that only the hook can show a call.
         self.unseen: dict[int, float] = {}  # When each call's hook was started.
 
     def payload(self, name: str, **fields: object) -> dict:
@@ -59,7 +60,8 @@ class Agent:
         line = {"type": kind, "uuid": str(uuid.uuid4()), "sessionId": self.id, "promptId": self.turn}
         line |= {"cwd": os.environ["HOME"], "timestamp": clock.iso(at), "message": message}
         with self.transcript.open("a") as file:
-            file.write(json.dumps(line) + "\n")
+            file.write(self.unwritten)
+        self.unwritten = json.dumps(line) + "\n"
 
     def step(self, at: int, starts: bool) -> dict:
         """Writes the start or the end of a call to the transcript, and returns its hook's payload."""

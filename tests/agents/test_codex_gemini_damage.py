@@ -12,7 +12,7 @@ from runglass.agents.protocol import history, transcripts
 from runglass.capture.policy import Policy
 from runglass.facts.merge import merge
 from runglass.facts.model import Observed
-from runglass.ledger.record import prepare
+from runglass.ledger.prepared import prepare
 from runglass.pricing.table import Prices
 from tests.support.agent_logs import install_logs, logs_of, recordings, report, rows
 

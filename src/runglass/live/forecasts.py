@@ -22,6 +22,7 @@ class _Followed(NamedTuple):
     seen: tuple[object, ...]  # The run as it was when its facts were last read.
     clock: ActiveClock
     follower: Follower
+    latest: dict[int, Forecast]  # The last one made, by its time.
 
 
 class Forecasts:
@@ -37,7 +38,14 @@ class Forecasts:
         if now != self._asked_at:
             self._asked_at, self._learnt_runs = now, 0
         followed = self._follow(stored, run) if run.state == "running" else None
-        return followed.follower.at(followed.clock(max(now, run.last_at))) if followed else None
+        if followed is None:
+            return None
+        # It is new with each fact and each second after it. A page asks far more often, for every run.
+        at = run.last_at + max(0, now - run.last_at) // 1000 * 1000
+        if at not in followed.latest:
+            followed.latest.clear()
+            followed.latest[at] = followed.follower.at(followed.clock(at))
+        return followed.latest[at]
 
     def quantiles(self, found: StoredRun, now: int) -> dict[str, float] | None:
         """The `forecast` of a listed run."""
@@ -72,7 +80,7 @@ class Forecasts:
                 trace = trace_of(facts, stored.session.project, previous)
                 if follower:
                     follower.update(trace)
-                followed = _Followed(seen, ActiveClock(facts), follower or Follower(forecaster, trace))
+                followed = _Followed(seen, ActiveClock(facts), follower or Follower(forecaster, trace), {})
                 remember(self._followed, key, followed, limits.MAX_FOLLOWED_RUNS)
                 return followed
         return None  # It was forgotten a moment ago.

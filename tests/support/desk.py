@@ -37,7 +37,9 @@ class Desk:
 
     def restart(self):
         self._now = self.start
-        self.watcher = Watcher(self.home, self.db, self.record, lambda: (self._now, self._now - self.asleep_ms))
+        self.watcher = Watcher(
+            self.home, self.db, self.record, lambda: (self._now, self._now - self.asleep_ms)
+        )
 
     def at(self, seconds):
         return self.start + round(seconds * 1000)
@@ -77,7 +79,12 @@ class Desk:
         """As Claude Code keeps it."""
         folder = Path(os.environ["CLAUDE_CONFIG_DIR"], "sessions")
         folder.mkdir(parents=True, exist_ok=True)
-        said = {"pid": pid, "sessionId": session, "procStart": process.started(pid), "pidDomain": pid_domain()}
+        said = {
+            "pid": pid,
+            "sessionId": session,
+            "procStart": process.started(pid),
+            "pidDomain": pid_domain(),
+        }
         said |= {"status": state, "updatedAt": self.at(seconds), "statusUpdatedAt": self.at(seconds)}
         (folder / f"{pid}.json").write_text(json.dumps(said | fields))
         return folder / f"{pid}.json"

@@ -83,7 +83,7 @@ def _subagent_works(reading: Reading, line: Line) -> None:
 
 
 def answered(reading: Reading, line: Line, message: Message, key: str, only_text: bool) -> None:
-    """`key` is the response's. Its lines make one event between them."""
+    """`key` is the response's."""
     if reading.subagent:
         _subagent_works(reading, line)
         if message.stop_reason in _ANSWERED and purpose_of(reading.subagent) == "turn":

@@ -125,7 +125,8 @@ def test_the_listed_input_fields_are_all_that_a_description_needs():
 
 
 def with_canaries(value, key=""):
-    kept = "session_id prompt_id agent_id agent_type subagent_type agentId id model tool_name tool_use_id file_path"
+    kept = "session_id prompt_id agent_id agent_type subagent_type agentId id model"
+    kept += " tool_name tool_use_id file_path"
     if isinstance(value, dict):
         return {name: with_canaries(each, name) for name, each in value.items()} | {"new": "canary"}
     if isinstance(value, list):

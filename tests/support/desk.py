@@ -18,7 +18,11 @@ from runglass.store.database import LOCAL
 from runglass.store.sqlite import open_sqlite
 from tests.support.story import Story
 
-REPORTER = '[[reporters]]\nuse = "jsonl"\npath = "~/events.jsonl"\nevents = ["run.*", "session.*", "budget.*", "limit.*"]\n'
+REPORTER = """[[reporters]]
+use = "jsonl"
+path = "~/events.jsonl"
+events = ["run.*", "session.*", "budget.*", "limit.*"]
+"""
 
 
 class Desk:

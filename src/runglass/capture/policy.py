@@ -25,8 +25,9 @@ def secret(path: str) -> bytes:
 
 def clean(text: str) -> str:
     """A name as every database takes it: bounded, without NUL or half a surrogate pair."""
-    text = text[: limits.MAX_NAME_CHARS]
-    return text if text.isprintable() else "".join(c if c.isprintable() else "\ufffd" for c in text)
+    if len(text) <= limits.MAX_NAME_CHARS and text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else "\ufffd" for c in text[: limits.MAX_NAME_CHARS])
 
 
 def checkout_of(folder: str) -> str | None:

@@ -21,7 +21,7 @@ def _work(home: Home, config: Config, jobs: list[Job], pipe: Connection, inherit
     gc.disable()  # Facts form no cycles, and looking for them takes a tenth of the time.
     for other in inherited:  # Then a worker whose parent is killed ends at its next piece.
         other.close()
-    with contextlib.suppress(BrokenPipeError):
+    with contextlib.suppress(ConnectionError):
         for piece in Cutter(home, config, load_prices(home, config)).pieces(jobs):
             pipe.send(piece)
         pipe.send(None)
@@ -38,7 +38,9 @@ def pieces(home: Home, config: Config, shares: list[list[Job]]) -> Iterator[Piec
     workers = []
     try:
         for share in shares:
-            ours, theirs = multiprocessing.Pipe(duplex=False)
+            ours, theirs = (
+                multiprocessing.Pipe()
+            )  # A pair of sockets holds a whole piece, which a plain pipe does not.
             pipes.append(ours)
             workers.append(start(target=_work, args=(home, config, share, theirs, pipes if forks else [])))
             workers[-1].start()
@@ -50,7 +52,7 @@ def pieces(home: Home, config: Config, shares: list[list[Job]]) -> Iterator[Piec
                     working.remove(pipe)
                 else:
                     yield piece
-    except EOFError:
+    except (EOFError, ConnectionError):
         raise UserError("An import worker was killed. Nothing is lost: run the command again.") from None
     finally:
         for worker in workers:

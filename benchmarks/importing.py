@@ -1,7 +1,7 @@
 """The first import and `usage --json` afterwards, beside ccusage and agentsview, on 20 MB and 2 GB.
 
 The histories are made by `corpus.py` and lie in the page cache. Times are medians of whole commands, taken in
-turn. ccusage keeps nothing, so its scan stands against both. agentsview is given a store that it has synced.
+turn. ccusage keeps nothing, so its scan stands against both. agentsview runs without its daemon, as runglass does.
 Memory is the peak of the resident sets of all of a command's processes added up, sampled every 10 ms in a run
 of its own. `--huge` adds 20 GB, for memory alone.
 """
@@ -45,7 +45,7 @@ def empty(home: Home) -> None:
 
 
 def agentsview(repeat: int) -> tuple[float, float, float]:
-    """Its first sync, its report afterwards, and its store's size."""
+    """Its first sync and report, its report afterwards, and its store's size."""
     data = Path.home() / ".agentsview"
     os.environ.update(
         AGENTSVIEW_DATA_DIR=str(data),
@@ -55,7 +55,7 @@ def agentsview(repeat: int) -> tuple[float, float, float]:
         CLAUDE_PROJECTS_DIR=os.path.join(os.environ["CLAUDE_CONFIG_DIR"], "projects"),
     )
     report = [AGENTSVIEW, "usage", "daily", "--all", "--json", "--offline"]
-    first = timed(report)
+    first = timed([AGENTSVIEW, "sync"]) + timed(report)
     return first, timed(report, repeat), size_mb(list(data.rglob("*")))
 
 

@@ -1,6 +1,7 @@
 """Server time of every page and API route, and the time to open a very long session in Chromium.
 
 The real collector serves two stores from `heavy.py`: 20,000 requests in 60 days, and 2 million in a year.
+The second is then made tenfold, as in `reports.py`, and timed with three fetches of each address.
 Each also holds the demo's four open runs. An address is fetched once unmeasured and then 20 times over
 loopback; its time runs from connecting to the answer's last byte. `{session}` is another session each time,
 drawn evenly from all. No answer is cached but the forecast's record, whose first replay is timed apart.
@@ -25,8 +26,10 @@ from urllib.parse import urlsplit
 import heavy
 from harness import RUNGLASS, figure, p95, parser, scratch_home
 from playwright.sync_api import sync_playwright
+from reports import TIMES, multiply
 
 from runglass import clock
+from runglass.collector import control
 from runglass.demo import plot
 from runglass.home import Home
 from runglass.ledger.record import record
@@ -106,8 +109,11 @@ def time_routes(server: Server, size: str, repeat: int) -> None:
             figure(f"  {address}", took, "ms p95")
             slowest = max(slowest, took)
         figure(f"Slowest {kind}, {size}", slowest, "ms p95", "target", TARGET_MS)
+
+
+def time_downloads(server: Server) -> None:
     for path in DOWNLOADS:
-        figure(f"  /api/v1/{path}", statistics.median(server.times(f"/api/v1/{path}", sessions[:3])), "ms")
+        figure(f"  /api/v1/{path}", statistics.median(server.times(f"/api/v1/{path}", [0] * 3)), "ms")
 
 
 def time_opening(server: Server, session: int, calls: int, repeat: int) -> None:
@@ -135,8 +141,12 @@ def main() -> None:
             session = fill(home, requests, days, long, asked.store if requests == 2_000_000 else None)
             server = Server()
             time_routes(server, f"{requests:,} requests", 2 if asked.quick else 20)
+            time_downloads(server)
             if session:
                 time_opening(server, session, long, 1 if asked.quick else 5)
+                control.stop(home)
+                multiply(home)
+                time_routes(Server(), f"{requests * TIMES:,} requests", 3)
 
 
 if __name__ == "__main__":

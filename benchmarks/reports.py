@@ -39,6 +39,9 @@ COMMANDS = [
     "tools --classes --since 30d",
     "files",
     "files --since 30d --branch main",
+    "status",
+    "prices",
+    "eval",
 ]
 QUICK = ["usage --json", "usage --by run", "sessions"]
 # These read or write every fact, so they are timed once and not on the copies.

@@ -1,7 +1,7 @@
 """The first import and `usage --json` afterwards, beside ccusage and agentsview, on 20 MB and 2 GB.
 
 The histories are made by `corpus.py` and lie in the page cache. Times are medians of whole commands, taken in
-turn. ccusage keeps nothing, so its scan stands against both. agentsview runs without its daemon, as runglass does.
+turn. ccusage keeps nothing, so its scan stands against both. Neither agentsview nor runglass has a daemon.
 Memory is the peak of the resident sets of all of a command's processes added up, sampled every 10 ms in a run
 of its own. `--huge` adds 20 GB, for memory alone.
 """

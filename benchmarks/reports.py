@@ -5,7 +5,7 @@ many tool calls. For the tenfold one, the year's derived rows are copied nine ti
 that the rollups grow tenfold too. The copies have no facts, which only timelines and `export` read.
 
 A figure is the wall time of the whole command, from the start of Python: the least of three runs after one
-that is not counted, or that one alone if it took over a second. No collector runs and no transcript is new.
+that is not counted, or of one if that took over a second. No collector runs and no transcript is new.
 Beside it stands the same command on a tenth of the data, or on an empty store. A ratio above 0.1 means that
 the time grows more slowly than the data.
 
@@ -55,8 +55,7 @@ WHOLE = [
 
 def seconds(command: str) -> float:
     line = [RUNGLASS, *command.split()]
-    first = timed(line)
-    return first if first > 1 else min(timed(line) for _ in range(3))
+    return min(timed(line) for _ in range(1 if timed(line) > 1 else 3))
 
 
 def fill(home: Home, requests: int, days: int) -> None:

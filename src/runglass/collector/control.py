@@ -68,10 +68,16 @@ def start(home: Home) -> Running:
     return found
 
 
-def stop(home: Home) -> bool:
-    """Returns whether one ran."""
+def _is_collector(pid: int) -> bool:
     import psutil
 
+    with suppress(psutil.Error):
+        return "runglass.daemon" in psutil.Process(pid).cmdline()
+    return False
+
+
+def stop(home: Home) -> bool:
+    """Returns whether one ran."""
     deadline = time.monotonic() + limits.COLLECTOR_WAIT_S
     while (found := running(home)) is None:  # One that is starting has not noted its pid yet.
         if not collector_runs(home.data):
@@ -81,17 +87,18 @@ def stop(home: Home) -> bool:
         time.sleep(0.02)
     try:
         # The home may be shared with a container, where the same number is another process.
-        if "runglass.daemon" not in psutil.Process(found.pid).cmdline():
-            raise psutil.NoSuchProcess(found.pid)
+        if not _is_collector(found.pid):
+            raise ProcessLookupError
         os.kill(found.pid, signal.SIGTERM)
-    except (psutil.Error, ProcessLookupError):
+    except (ProcessLookupError, PermissionError):
         if running(home) != found:
             return True
         raise UserError(
             "The collector runs in another container or on another machine. Stop it there."
         ) from None
     deadline = time.monotonic() + limits.COLLECTOR_WAIT_S
-    while collector_runs(home.data) and _number(home, PID) in (found.pid, 0):
+    # It gives up its lock before it lets go of the store. A killed one loses its command line first.
+    while _is_collector(found.pid) or running(home) == found:
         if time.monotonic() > deadline:
             with suppress(ProcessLookupError):
                 os.kill(found.pid, signal.SIGKILL)  # It loses nothing: see `drain`.

@@ -34,7 +34,8 @@ CREATE TABLE spend (
     growth_cost BIGINT NOT NULL,
     PRIMARY KEY (at, session, n)
 ) {clustered};
-CREATE INDEX spend_by_session ON spend (session, at);
+-- With these columns, and those of `runs_by_session`, sessions are filtered without reading a row.
+CREATE INDEX spend_by_session ON spend (session, at, model, branch);
 
 CREATE TABLE spend_rollup (
     span INTEGER NOT NULL,
@@ -94,6 +95,7 @@ CREATE TABLE runs (
     PRIMARY KEY (session, at, n)
 );
 CREATE INDEX runs_by_time ON runs (at, cost, member, project, agent, branch, model);
+CREATE INDEX runs_by_session ON runs (session, at, model, branch);
 CREATE INDEX runs_by_end ON runs (member, ended_at) WHERE ended_at IS NOT NULL;
 CREATE INDEX runs_open ON runs (last_at) WHERE ended_at IS NULL;
 

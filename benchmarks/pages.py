@@ -145,6 +145,7 @@ def main() -> None:
             if session:
                 time_opening(server, session, long, 1 if asked.quick else 5)
                 control.stop(home)
+                time.sleep(2)  # The system closes an ended process's files a moment later.
                 multiply(home)
                 time_routes(Server(), f"{requests * TIMES:,} requests", 3)
 

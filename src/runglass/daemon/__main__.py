@@ -1,6 +1,7 @@
 """Runs the collector until it is stopped, idle, or its code or its store is gone."""
 
 import fcntl
+import gc
 import logging
 import os
 import signal
@@ -65,6 +66,7 @@ def _serve(home: Home, pulse: Pulse, listener: socket.socket) -> None:
                 await asyncio.Event().wait()
 
         app = local_app(home, pulse, listener.getsockname()[1], [post_logs])
+        gc.freeze()  # Else each full collection walks all that was imported, and a page waits for it.
         # An access log would hold the sign-in token.
         Server(uvicorn.Config(app, access_log=False, log_config=None, date_header=False)).run([listener])
 

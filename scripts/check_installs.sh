@@ -29,13 +29,14 @@ for source in "$scratch"/dist/*.whl "git+file://$checkout"; do
         inside sh "$place/home/.runglass/emit" --source claude_code
     inside runglass status --json | grep '"state": "running"' >/dev/null
     inside python - "$address" <<'PYTHON'
+import re
 import sys
 import httpx
 
 with httpx.Client(follow_redirects=True, timeout=60) as browser:
     page = browser.get(sys.argv[1]).raise_for_status()
     assert "shop" in page.text
-    browser.get(page.url.join("/static/app.js")).raise_for_status()
+    browser.get(page.url.join(re.search(r"/static/\S+/app.js", page.text)[0])).raise_for_status()
     assert browser.get(page.url.join("/api/v1/usage")).json()["totals"]["cost_usd"] > 0
 PYTHON
     inside runglass remove --all --yes >/dev/null

@@ -45,3 +45,7 @@ def test_the_shell_completes_commands_and_choices(cli, monkeypatch):
         monkeypatch.setenv("COMP_WORDS", typed)
         monkeypatch.setenv("COMP_CWORD", str(typed.count(" ")))
         assert cli().stdout.split() == [f"plain,{offered}"]
+
+
+def test_a_misspelt_command_gets_a_suggestion(cli):
+    assert "'usage'" in cli("usgae", code=2).stderr

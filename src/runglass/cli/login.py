@@ -78,7 +78,7 @@ def logout() -> None:
 @click.option("--backfill", "patterns", metavar="PATTERN", multiple=True, help="As if these were backfilled.")
 @click.option("--again", is_flag=True, help="Queue all of it once more, for a server that lost some.")
 def shared(pending: bool, patterns: tuple[str, ...], again: bool) -> None:
-    """Print exactly what the team gets, as the lines of JSON that are sent.
+    """Print exactly what is sent to the team, as JSON Lines.
 
     It changes no choice, and without --again it causes nothing to be sent.
 

@@ -1,6 +1,7 @@
 """The prices in force: the shipped table, a newer downloaded one, and the user's own over both."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -124,5 +125,7 @@ def bundled() -> Prices:
 
 
 def load_prices(home: Home, config: Config) -> Prices:
-    file = downloaded_file(home)
-    return Prices(file.read_bytes() if file.exists() else b"", config.prices, config.aliases)
+    downloaded = b""
+    with suppress(FileNotFoundError), downloaded_file(home).open("rb") as file:
+        downloaded = file.read(limits.MAX_PRICE_LIST_BYTES)
+    return Prices(downloaded, config.prices, config.aliases)

@@ -12,6 +12,7 @@ from runglass.capture.launch import collector_runs, start_collector
 from runglass.config import Config
 from runglass.errors import UserError
 from runglass.home import Home, write_atomically
+from runglass.listening import listen_on
 
 PID, PORT = "collector.pid", "collector.port"
 
@@ -37,11 +38,9 @@ def listen(home: Home, config: Config) -> socket.socket:
     """On the config's port, else on the last one, so that bookmarks and the exporter keep working."""
     wanted = config.collector.port or _number(home, PORT) or config.collector.port
     try:
-        listener = socket.create_server(("127.0.0.1", limits.DEFAULT_PORT if wanted is None else wanted))
+        listener = listen_on("127.0.0.1", limits.DEFAULT_PORT if wanted is None else wanted)
     except OSError:
-        listener = socket.create_server(("127.0.0.1", 0))
-    # asyncio sets this only on sockets of its own making. Without it each answer waits 40 ms for an ACK.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        listener = listen_on("127.0.0.1", 0)
     write_atomically(home.data / PORT, b"%d" % listener.getsockname()[1])
     return listener
 

@@ -102,12 +102,12 @@ def _before_moves(
     moves: list[tuple[str, ...]], second: int, branch: str | None
 ) -> tuple[str | None, str | None]:
     """The reflog has whole seconds, so a move in the event's own second may lie on either side of it."""
-    commit: str | None = None
+    doubtful = False
     for _, new, time, message in reversed(moves):
         if int(time) < second:
-            return branch, None if commit == "" else new
+            return branch, None if doubtful else new
         left = message.removeprefix("checkout: moving from ").partition(" to ")[0]
         if message.startswith("checkout: moving from "):
             branch = None if int(time) == second or _HASH.fullmatch(left) else left
-        commit = "" if int(time) == second else commit
+        doubtful |= int(time) == second
     return None, None

@@ -18,7 +18,7 @@ from runglass.pricing.table import load_prices
 
 def _work(home: Home, config: Config, jobs: list[Job], pipe: Connection, inherited: list[Connection]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.disable()  # Facts form no cycles, and looking for them takes a tenth of the time.
+    gc.disable()  # Facts form no cycles.
     for other in inherited:  # Then a worker whose parent is killed ends at its next piece.
         other.close()
     with contextlib.suppress(ConnectionError):
@@ -38,9 +38,8 @@ def pieces(home: Home, config: Config, shares: list[list[Job]]) -> Iterator[Piec
     workers = []
     try:
         for share in shares:
-            ours, theirs = (
-                multiprocessing.Pipe()
-            )  # A pair of sockets holds a whole piece, which a plain pipe does not.
+            # A pair of sockets holds a whole piece, which a plain pipe does not.
+            ours, theirs = multiprocessing.Pipe()
             pipes.append(ours)
             workers.append(start(target=_work, args=(home, config, share, theirs, pipes if forks else [])))
             workers[-1].start()

@@ -2,7 +2,6 @@
 
 import asyncio
 import signal
-import socket
 import sys
 import time
 from contextlib import closing
@@ -16,6 +15,7 @@ from runglass.demo.stage import Stage
 from runglass.home import Home
 from runglass.install.check import Check
 from runglass.install.doctor import config_check
+from runglass.listening import listen_on
 from runglass.store.database import Database
 from runglass.web.local import local_app
 from runglass.web.pulse import Pulse
@@ -48,9 +48,7 @@ async def _play(stage: Stage, pulse: Pulse, server: uvicorn.Server) -> None:
 
 
 async def _serve(home: Home, stage: Stage) -> None:
-    listener, pulse = socket.create_server(("127.0.0.1", 0)), Pulse()
-    # asyncio leaves Nagle's delay on for a socket that it is handed: 40 ms for each answer.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener, pulse = listen_on("127.0.0.1", 0), Pulse()
     port = listener.getsockname()[1]
     app = local_app(home, pulse, port, checks=_checks, notice=NOTICE)
     server = uvicorn.Server(uvicorn.Config(app, access_log=False, log_config=None))

@@ -15,7 +15,7 @@ def _key_file(home: Home) -> Path:
     return home.data / "otel.key"
 
 
-def _key(home: Home) -> str:
+def key_for(home: Home) -> str:
     return secret(str(_key_file(home))).hex()
 
 
@@ -27,7 +27,7 @@ def _known_port(home: Home, config: Config) -> int | None:
 
 def preview(home: Home, config: Config, settings: Json) -> Json:
     """The settings with our exporter. It writes nothing, so a new home's port and key are stand-ins."""
-    key = _key(home) if _key_file(home).exists() else "[secret]"
+    key = key_for(home) if _key_file(home).exists() else "[secret]"
     return options.with_exporter(settings, _known_port(home, config) or "[port]", key)
 
 
@@ -35,7 +35,7 @@ def settled(home: Home, config: Config, settings: Json) -> Json:
     """Replaces the stand-ins, in settings that have our exporter."""
     if not options.has_exporter(settings):
         return settings
-    return options.with_exporter(settings, control.port_for(home, config), _key(home))
+    return options.with_exporter(settings, control.port_for(home, config), key_for(home))
 
 
 def check(home: Home, config: Config, settings: Json, again: str) -> Check:
@@ -51,6 +51,6 @@ def check(home: Home, config: Config, settings: Json, again: str) -> Check:
                 f"The config names port {config.collector.port}. Free it, and run `runglass collector stop`."
             )
         return Check("Telemetry", False, detail, cure)
-    if settings["env"] != options.with_exporter(settings, sent_to or 0, _key(home))["env"]:
+    if settings["env"] != options.with_exporter(settings, sent_to or 0, key_for(home))["env"]:
         return Check("Telemetry", False, "The client's exporter has another key or other settings.", again)
     return Check("Telemetry", True, f"The client sends it to the collector's port, {actual}.")

@@ -45,7 +45,7 @@ def forget(db: Database, member: int, refusal: Refusal, prices: Prices, tell_tea
         if not named and not refusal.prompts_only:
             traces.delete_readings(db, member, period.since, period.until)
             if member == LOCAL:
-                log.delete(db, [seq for seq, _ in log.waiting(db, None, period.since, period.until)])
+                log.delete_general(db, period.since, period.until)
         _clear_traces(db, member, erased, named, prices)
         heard = any(log.FORGET in cursor.kinds for cursor in outbox.cursors(db).values())
         # Retention may have taken sessions here that a team's server still has.
@@ -86,7 +86,7 @@ def loss(db: Database, stored: Stored, periods: Sequence[Period]) -> tuple[Facts
     old = log.sightings(db, stored)
     old.horizon = max([stored.session.at, *(fact.at for fact in every(old))])
     new = refusing.disowned(db, stored.member, refusing.allowed(old, periods, stored.session.at))
-    whole = [period for period in periods if not period.prompts_only]
+    whole = refusing.of_facts(periods)
     if not any(every(new)) and (any(every(old)) or refusing.covered(whole, stored.session.at)):
         return old, None
     return None if new == old else (old, new)
@@ -110,14 +110,19 @@ def _erase(db: Database, stored: Stored, periods: Sequence[Period], named: bool,
     if new is not None:
         _keep_only(db, stored, new, prices)
     else:
-        derived.remove(db, stored)
-        log.delete_session(db, stored.id)
-        announced.delete_session(db, stored.id)
-        sessions.delete(db, stored.id)
+        delete_session(db, stored)
     if stored.member == LOCAL:
         traces.delete_announced(db, runs - traces.run_ids(db, stored.id))
     rederive_forks(db, stored, prices)
     return True
+
+
+def delete_session(db: Database, stored: Stored) -> None:
+    """With its facts and its rows. Its claims and refusing it are the caller's."""
+    derived.remove(db, stored)
+    log.delete_session(db, stored.id)
+    announced.delete_session(db, stored.id)
+    sessions.delete(db, stored.id)
 
 
 def _keep_only(db: Database, stored: Stored, new: Facts, prices: Prices) -> None:
@@ -134,7 +139,7 @@ def _keep_only(db: Database, stored: Stored, new: Facts, prices: Prices) -> None
 
 def _withhold(db: Database, stored: Stored, periods: Sequence[Period], old: Facts) -> None:
     """Takes what is forgotten out of the events that wait for reporters."""
-    whole = [period for period in periods if not period.prompts_only]
+    whole = refusing.of_facts(periods)
     # An event about a run, such as its end, quotes the prompt from an earlier time.
     texts = {e.prompt.text for e in old.events if e.prompt and refusing.covered(periods, e.at)}
     for seq, at, body in traces.deliveries(db, stored.id):

@@ -29,7 +29,7 @@ def admit(db: Database, member: int, facts: Facts, prices: Prices) -> tuple[Stor
     if periods := refusals.periods(db, member, known.id, known.project):
         _bury(db, member, facts, prices)
         offered, facts = any(every(facts)), refusing.allowed(facts, periods, known.at)
-        whole = [period for period in periods if not period.prompts_only]
+        whole = refusing.of_facts(periods)
         if not any(every(facts)) and (offered or refusing.covered(whole, facts.session.at)):
             return None, set()
         known = merge_sessions(before.session, facts.session) if before else facts.session
@@ -143,7 +143,7 @@ def _strip(db: Database, session: int, keys: set[int], prices: Prices) -> list[R
 
 def _bury(db: Database, member: int, facts: Facts, prices: Prices) -> None:
     """A forgotten session may go on. What it then makes must not come in through a fork's copy either."""
-    whole = [p for p in refusals.naming(db, member, "session", facts.session.id) if not p.prompts_only]
+    whole = refusing.of_facts(refusals.naming(db, member, "session", facts.session.id))
     if whole:
         refused = select(facts, lambda fact: refusing.covered(whole, fact.at))
         for copier, keys in copies.bury(db, member, refused).items():

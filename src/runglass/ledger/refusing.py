@@ -14,13 +14,18 @@ from runglass.store.database import Database
 from runglass.store.refusals import Period
 
 
+def of_facts(periods: Sequence[Period]) -> list[Period]:
+    """Those that refuse whole facts, not only the text of prompts."""
+    return [period for period in periods if not period.prompts_only]
+
+
 def covered(periods: Sequence[Period], at: int) -> bool:
     return any(since <= at < until for since, until, _ in periods)
 
 
 def allowed(facts: Facts, periods: Sequence[Period], began_at: int) -> Facts:
     """`began_at` is the session's start."""
-    whole = [period for period in periods if not period.prompts_only]
+    whole = of_facts(periods)
 
     def keep(fact: Any) -> bool:
         return not (_counts(fact, whole, began_at) if isinstance(fact, Total) else covered(whole, fact.at))
@@ -41,7 +46,7 @@ def disowned(db: Database, member: int, facts: Facts) -> Facts:
     if session.title and refusals.naming(db, member, "title", session.title):
         session = replace(session, title=None)
     if session.parent:
-        whole = [p for p in refusals.naming(db, member, "session", session.parent) if not p.prompts_only]
+        whole = of_facts(refusals.naming(db, member, "session", session.parent))
         totals = [total for total in totals if not _counts(total, whole, session.at)]
         if whole and not sessions.find(db, member, session.agent, session.parent):
             session, totals = replace(session, parent=""), []
@@ -49,7 +54,7 @@ def disowned(db: Database, member: int, facts: Facts) -> Facts:
 
 
 def allowed_readings(db: Database, member: int, readings: list[PlanLimit]) -> list[PlanLimit]:
-    whole = [period for period in refusals.general(db, member) if not period.prompts_only]
+    whole = of_facts(refusals.general(db, member))
     return [reading for reading in readings if not covered(whole, reading.at)]
 
 

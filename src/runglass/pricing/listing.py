@@ -19,9 +19,8 @@ class Listed(Struct):
     web_search: float | None
     long_context_above: int | None
     fast: float | None  # The factor on the output rate.
-    regional: (
-        float  # The factor for pinning inference to a region; 1 where the id does, as its rates hold it.
-    )
+    # The factor for pinning inference to a region; 1 where the id does, as its rates hold it.
+    regional: float
     since: date | None
     own: bool  # The user's config has a price or an alias under this name.
 

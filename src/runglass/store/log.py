@@ -63,13 +63,12 @@ def rewrite(db: Database, seq: int, facts: Facts) -> None:
         db.run("UPDATE log SET body = ? WHERE seq = ?", (pack(facts), seq))
 
 
-def waiting(db: Database, session: int | None, since: int, until: int) -> list[tuple[int, bytes]]:
-    """What waits to be delivered about a session, or about none, from a period."""
-    whose, parameters = ("IS NULL", ()) if session is None else ("= ?", (session,))
-    return db.rows(
-        f"SELECT seq, body FROM log WHERE session {whose} AND kind NOT IN ('facts', 'forget')"
+def delete_general(db: Database, since: int, until: int) -> None:
+    """What waits to be delivered from a period and is about no session."""
+    db.run(
+        "DELETE FROM log WHERE session IS NULL AND kind NOT IN ('facts', 'forget')"
         " AND last_at >= ? AND last_at < ?",
-        (*parameters, since, until),
+        (since, until),
     )
 
 

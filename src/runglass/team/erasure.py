@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from runglass.facts.refusal import Refusal
-from runglass.ledger.forget import forget
-from runglass.store import derived, forecast, heard, log, members, sessions, upkeep
+from runglass.ledger.forget import delete_session, forget
+from runglass.store import forecast, heard, members, sessions, upkeep
 from runglass.store.database import Database
 from runglass.store.members import Member
 from runglass.store.rollups import DAY_MS
@@ -49,6 +49,4 @@ def delete_member(db: Database, member: Member, now: int) -> None:
 
 def _delete_session(db: Database, id: int) -> None:
     if stored := sessions.get(db, id):
-        derived.remove(db, stored)
-        log.delete_session(db, id)
-        sessions.delete(db, id)
+        delete_session(db, stored)

@@ -18,6 +18,7 @@ from litestar.types import Message, Scope
 from runglass import clock, limits
 from runglass.errors import UserError
 from runglass.home import Home
+from runglass.listening import listen_on
 from runglass.reports import words
 from runglass.store import settings
 from runglass.store.pool import Unavailable, open_pool
@@ -110,14 +111,11 @@ def serve(home: Home, environment: Environment, host: str, port: int, ready: Cal
     """`ready` is told the server's address once it listens."""
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
+        listener = listen_on(host, port)
     except OSError as error:
         raise UserError(
             f"Cannot listen on {host} port {port}: {error.strerror}. Choose another with --port."
         ) from error
-    # asyncio leaves Nagle's algorithm on for such a socket, which holds every answer's body back for 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     app = team_app(home, environment)
     # Whatever else it listens on, plain HTTP is answered only under a loopback name.
     name = host if is_loopback(host) else "127.0.0.1"

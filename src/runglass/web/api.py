@@ -54,7 +54,7 @@ class Outcomes(Struct):
 def answer(form: str, value: T, name: str, rows: Iterable[Struct], kind: type[Struct]) -> Response[T]:
     if form == "json":
         return Response(value)
-    table: FromQuery[Any] = to_csv(list(rows), kind)
+    table: Any = to_csv(list(rows), kind)
     download = {"content-disposition": f'attachment; filename="runglass-{name}.csv"'}
     return Response(table, media_type="text/csv", headers=download)
 

@@ -26,11 +26,6 @@ KINDS = {"read": "Reading", "search": "Reading", "edit": "Editing", "shell": "Co
 TONES = {"Reading": "tone-4", "Editing": "tone-1", "Commands": "tone-6", "Other tools": "tone-rest"}
 
 
-def is_failure(call: Call) -> bool:
-    """As the reports count them: a call that the user interrupted did not fail."""
-    return bool(call.failed) and not call.interrupted
-
-
 def span_of(call: Call) -> Span:
     """When it ran, without a wait for permission where the client measured it."""
     end = call.at if call.ended_at is None else max(call.ended_at, call.at)
@@ -82,7 +77,7 @@ class Drawing:
         )
 
     def _calls(self, calls: list[Call], span: Span) -> str:
-        failed = sum(map(is_failure, calls))
+        failed = sum(bool(call.failed) for call in calls)
         if len(calls) > 1:
             return self._told(
                 words.counted(len(calls), "call"), span, *[("Failed", f"{failed:,}")] * bool(failed)
@@ -98,8 +93,8 @@ class Drawing:
 
     def _call_marks(self, calls: list[tuple[Span, Call]], tone: str) -> list[Mark]:
         """Failures last, so that nothing covers them."""
-        passed = self.marks((each for each in calls if not is_failure(each[1])), tone, self._calls)
-        return passed + self.marks((each for each in calls if is_failure(each[1])), "failed", self._calls)
+        passed = self.marks((each for each in calls if not each[1].failed), tone, self._calls)
+        return passed + self.marks((each for each in calls if each[1].failed), "failed", self._calls)
 
     def _length(self, spans: Iterable[Span]) -> str:
         start, end = self.axis.start, self.axis.end
@@ -159,7 +154,7 @@ class Drawing:
             if call.ended_at is None and last and last.run.ended_at is None and call.at >= last.at
         ]
         model = list(without(self.active, [span for span, _ in own] + under_way))
-        failed = [each for each in self.calls if is_failure(each[1])]
+        failed = [each for each in self.calls if each[1].failed]
         thinking = self.marks(((s, None) for s in model), "tone-0", lambda _, span: self._told("Model", span))
         waits = self.marks(
             self.waits, "tone-2", lambda why, span: self._told(f"Waited for you: {why[0]}", span)

@@ -8,9 +8,9 @@ from litestar.concurrency import sync_to_thread
 from litestar.exceptions import ClientException, NotAuthorizedException
 
 from runglass import limits
-from runglass.capture.policy import secret
 from runglass.collector import telemetry
 from runglass.home import Home
+from runglass.install.exporter import key_for
 from runglass.web.site import AnyRequest
 
 
@@ -23,7 +23,7 @@ from runglass.web.site import AnyRequest
 )
 async def post_logs(request: AnyRequest) -> dict[str, str]:
     home: Home = request.app.state.home
-    expected = f"Bearer {secret(str(home.data / 'otel.key')).hex()}"
+    expected = f"Bearer {key_for(home)}"
     if not hmac.compare_digest(request.headers.get("authorization", "").encode(), expected.encode()):
         raise NotAuthorizedException("Run `runglass setup --otel`.")
     try:

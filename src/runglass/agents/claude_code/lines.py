@@ -86,7 +86,6 @@ class Attachment(Part):
 
 class Compaction(Part, rename="camel"):
     trigger: str | None = None
-    duration_ms: float | None = None
 
 
 class ModelUsage(Part, rename="camel"):

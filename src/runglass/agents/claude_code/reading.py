@@ -23,9 +23,9 @@ class Position(Struct, omit_defaults=True):
     counts_subagents: bool = False  # This client says at a turn's end whether subagents still work.
     copied_from: str | None = None
     response: tuple[str, str | None, str] | None = None  # An unfinished one: its id, request id and key.
-    open_calls: dict[str, str] = {}  # The names of tools whose results say something, by key.
+    open_calls: dict[str, str] = {}  # The names of the calls that have no result yet, by key.
     failed_call: str | None = None  # The call that the last line reported as failed.
-    side_models: list[str] = []  # Of the client's own calls that have been sent and not yet answered.
+    side_model: str | None = None  # Of the call that the client last sent for itself.
 
 
 class Reading:

@@ -86,13 +86,12 @@ def _add(reading: Reading, line: Line, request: Request) -> None:
 
 def take_own_call(reading: Reading, line: Line, attachment: Attachment) -> None:
     """One line names the model, and a later one has the usage."""
-    models = reading.position.side_models
     if isinstance(attachment.sent, Call):
-        models[:] = [clean(attachment.sent.model or UNKNOWN_MODEL)]
+        reading.position.side_model = clean(attachment.sent.model or UNKNOWN_MODEL)
     if (came := attachment.came) and came.usage:
         id = clean(came.request_id or "") or reading.key_of(line)
         key = BY_REQUEST_ID + scoped(id, reading.session_id)
-        request = request_of(key, reading.at, came.model or next(iter(models), None), came.usage)
+        request = request_of(key, reading.at, came.model or reading.position.side_model, came.usage)
         request.purpose = "compaction" if attachment.source == "compact" else "side"
         request.request_id, request.partial = id, came.stop_reason is None
         reading.subagent = None

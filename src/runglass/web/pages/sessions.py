@@ -13,7 +13,7 @@ from runglass.reports.sessions import Sort, sessions
 from runglass.web import labels
 from runglass.web.api import timeline_of
 from runglass.web.asked import ALL_TIME, Filters
-from runglass.web.lanes import Drawing, is_failure
+from runglass.web.lanes import Drawing
 from runglass.web.pages.frame import PageNumber, Paging, filter_bar
 from runglass.web.render import page
 from runglass.web.site import AnyRequest, visiting
@@ -67,7 +67,7 @@ def one_session(
         tables: dict[str, Sequence[object]] = {
             "runs": [(n, run) for n, run in enumerate(timeline.runs, 1) if axis.shows(run.at, run.until)],
             "calls": [call for _, call in drawing.calls],
-            "failures": [call for _, call in drawing.calls if is_failure(call)],
+            "failures": [call for _, call in drawing.calls if call.failed],
         }
         paging = Paging.at(number, len(tables[show]))
         short, places = axis.end - axis.start < 600_000, [100 * n / TICKS for n in range(TICKS + 1)]
@@ -83,7 +83,6 @@ def one_session(
             window=window,
             when=when,
             time=time,
-            is_failure=is_failure,
             show=show,
             tables=tables,
             paging=paging,

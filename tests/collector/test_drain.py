@@ -123,3 +123,14 @@ def test_plan_limits_from_the_status_line_are_stored(intake, home):
     spool.append(home.spool, spool.new_record("claude_code", {}) | {"limits": [reading]})
     drain(intake)
     assert [limit.used_percent for limit in latest(intake.db)] == [41.5]
+
+
+def test_a_plan_limit_from_a_paused_time_is_not_stored(intake, home):
+    from runglass.store import refusals
+    from runglass.store.plan_limits import latest
+
+    refusals.pause(intake.db, 0, clock.now() - 1000)
+    reading = {"agent": "claude_code", "at": clock.now(), "window_minutes": 300, "used_percent": 41.5}
+    spool.append(home.spool, spool.new_record("claude_code", {}) | {"limits": [reading]})
+    drain(intake)
+    assert latest(intake.db) == []

@@ -94,6 +94,14 @@ def test_a_request_without_its_final_count_makes_a_lower_bound(db):
     assert (report.totals.lower_bound, report.totals.partial_requests) == (True, 1)
 
 
+def test_the_first_line_that_a_newcomer_reads_marks_a_lower_bound_too(db):
+    from runglass.cli.collector import history_line
+
+    store(db, session(request(T, input=M), *run(T + HOUR, call(T + HOUR + 1))))
+    assert totals(db, UTC).runs_without_tokens == 1
+    assert "≥$" in history_line(db)
+
+
 def test_a_run_that_reported_no_tokens_makes_the_total_a_lower_bound(db):
     store(db, session(*run(T, call(T + 1)), *run(T + HOUR, end="interrupt"), agent="cursor"))
     total = totals(db, UTC)

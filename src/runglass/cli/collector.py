@@ -8,17 +8,17 @@ from runglass.collector import control
 from runglass.config import load_config
 from runglass.home import Home
 from runglass.reports import words
-from runglass.reports.amounts import Amount, Tally, tallies
+from runglass.reports.filters import Filter
+from runglass.reports.usage import totals
 from runglass.store import sessions
 from runglass.store.database import Database
-from runglass.store.selection import Selection
 from runglass.web.signin import sign_in_url
 
 
 def history_line(db: Database) -> str:
     if not (count := len(sessions.ids(db))):
         return "No agent's history was found. `runglass demo` shows the dashboard on made-up data."
-    total = Amount(**Tally(tallies(db, Selection()).values()).fields())
+    total = totals(db, Filter())
     cost = words.money(total.known_cost, total.lower_bound, bool(total.unpriced_models))
     return f"{words.counted(count, 'session')}, {words.tokens(total.tokens)} tokens, {cost} at API prices."
 

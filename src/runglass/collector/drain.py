@@ -21,7 +21,6 @@ from runglass.facts.base import Time
 from runglass.facts.merge import merge
 from runglass.facts.model import Observed, PlanLimit
 from runglass.store import settings
-from runglass.store.database import LOCAL
 
 if TYPE_CHECKING:
     from runglass.collector.intake import Intake
@@ -114,10 +113,7 @@ def _take_batch(intake: "Intake", lines: list[bytes]) -> int:
 
         for record, session in kept:
             publish_hook(intake.db, intake.config, record, session, intake.home)
-    if plan_limits:
-        from runglass.store.plan_limits import save
-
-        save(intake.db, LOCAL, plan_limits)
+    intake.note_limits(plan_limits)
     if damaged := len(lines) - sound:
         settings.count(intake.db, DAMAGED, damaged)
     return sound

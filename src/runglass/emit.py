@@ -14,10 +14,10 @@ from runglass import limits
 from runglass.agents import AGENTS
 from runglass.capture import spool
 from runglass.capture.choices import load_choices
-from runglass.capture.launch import wake_collector
 from runglass.capture.payload import Refused, read_payload
 from runglass.capture.policy import policy_in
 from runglass.errors import shielded
+from runglass.launch import wake_collector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -54,7 +54,7 @@ def line() -> str:
     kept = snapshot.load(data, snapshot.SNAPSHOT)
     fresh = kept.get("at", 0) <= time.time() * 1000 < kept.get("until", 0)
     if not fresh or _spooled(data):
-        from runglass.capture.launch import collector_runs
+        from runglass.launch import collector_runs
 
         if not collector_runs(data):
             kept = _caught_up(data)

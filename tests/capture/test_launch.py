@@ -56,6 +56,8 @@ def test_the_collector_inherits_nothing_from_the_agent(hook, home, starts, monke
     environment = seen.pop("environment")
     assert "canary" not in json.dumps(environment)
     assert environment["RUNGLASS_HOME"] == str(home.data)
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+        assert environment[name] == os.environ[name]
     assert seen == {
         "folder": "/",
         "own_session": True,

@@ -10,9 +10,9 @@ import time
 import httpx
 import pytest
 
-from runglass.capture.launch import collector_runs, start_collector
 from runglass.collector import control
 from runglass.config import load_config
+from runglass.launch import collector_runs, start_collector
 from runglass.web.signin import token_of
 from tests.rigs.claude_code import until
 

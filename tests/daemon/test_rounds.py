@@ -6,8 +6,8 @@ import time
 
 from runglass import clock
 from runglass.capture import spool
-from runglass.capture.launch import start_collector
 from runglass.collector import control
+from runglass.launch import start_collector
 from tests.rigs.claude_code import until
 
 

@@ -5,9 +5,9 @@ import os
 import socket
 
 from runglass.capture import spool
-from runglass.capture.launch import ATTEMPT
 from runglass.collector import control
 from runglass.install import launcher
+from runglass.launch import ATTEMPT
 from tests.support.postgres import free_port
 from tests.support.settings_files import loaded, run
 

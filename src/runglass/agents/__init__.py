@@ -7,3 +7,9 @@ AGENTS = {
     "gemini": ("gemini", "Gemini CLI"),
     "cursor": ("cursor", "Cursor"),
 }
+
+
+def home_variables() -> list[str]:
+    """The variables that move agents' files. An agent's `__init__.py` names its own as `HOME_VARIABLE`."""
+    packages = [__import__(f"{__name__}.{agent}", fromlist=["HOME_VARIABLE"]) for agent in AGENTS]
+    return [package.HOME_VARIABLE for package in packages if hasattr(package, "HOME_VARIABLE")]

@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 
 from runglass import clock, limits
-from runglass.capture.launch import collector_runs
 from runglass.cli.context import opened
 from runglass.cli.output import Column
 from runglass.home import Home
+from runglass.launch import collector_runs
 from runglass.live import words
 from runglass.live.model import Board, Card
 from runglass.pricing.money import units

@@ -6,11 +6,11 @@ from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 from runglass import clock, limits
-from runglass.capture.launch import collector_runs
 from runglass.collector import catch_up as catching_up
 from runglass.collector.search import usual_folders
 from runglass.config import Config, load_config
 from runglass.home import Home
+from runglass.launch import collector_runs
 from runglass.live import snapshot
 from runglass.pricing.table import Prices, load_prices
 from runglass.store.database import LOCAL

@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from runglass import limits
-from runglass.capture.launch import collector_runs, start_collector
 from runglass.config import Config
 from runglass.errors import UserError
 from runglass.home import Home, write_atomically
+from runglass.launch import collector_runs, start_collector
 from runglass.listening import listen_on
 
 PID, PORT = "collector.pid", "collector.port"

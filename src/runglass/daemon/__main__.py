@@ -14,12 +14,12 @@ from logging.handlers import RotatingFileHandler
 
 from runglass import limits, version
 from runglass.capture import spool
-from runglass.capture.launch import wake_collector
 from runglass.collector import control
 from runglass.config import load_config
 from runglass.daemon.rounds import Rounds, stamp_of
 from runglass.errors import UserError, shielded, trace
 from runglass.home import Home, write_atomically
+from runglass.launch import wake_collector
 from runglass.web.pulse import Pulse
 
 log = logging.getLogger("runglass")

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 from runglass import limits
 from runglass.capture import spool
-from runglass.capture.launch import ATTEMPT
 from runglass.collector.control import PORT, running
 from runglass.config import Config
 from runglass.home import Home
 from runglass.install import launcher
 from runglass.install.check import Check as Check
 from runglass.install.hook_checks import hook_checks
+from runglass.launch import ATTEMPT
 from runglass.pricing.table import load_prices
 from runglass.reporters.status import statuses
 from runglass.store import settings

@@ -49,7 +49,7 @@ def hook_command(agent: str) -> str:
 
 def _sources() -> list[Path]:
     """The modules that run inside a hook."""
-    places = ["__init__.py", "emit.py", "errors.py", "limits.py", "agents/__init__.py"]
+    places = ["__init__.py", "emit.py", "errors.py", "launch.py", "limits.py", "agents/__init__.py"]
     places += [f"agents/{agent}/{name}.py" for agent in AGENTS for name in ("__init__", "capture", "tools")]
     found = [*map(_PACKAGE.joinpath, places), *_PACKAGE.glob("capture/*.py")]
     return sorted(path for path in found if path.exists())

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from runglass.agents.claude_code import HOME_VARIABLE
 from runglass.agents.files import walk
 
 # Compaction is billed in `<session>/subagents/model-calls/calls.jsonl.record`.
@@ -12,7 +13,7 @@ _SUBAGENTS = f"{os.sep}subagents{os.sep}"
 
 
 def config_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser()
+    return Path(os.environ.get(HOME_VARIABLE) or Path.home() / ".claude").expanduser()
 
 
 def find(folder: str, unreadable: list[str]) -> Iterator[tuple[str, str]]:

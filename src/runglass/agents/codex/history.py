@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from runglass import limits
+from runglass.agents.codex import HOME_VARIABLE
 from runglass.agents.codex.tools import thread_of
 from runglass.agents.files import walk
 
@@ -14,7 +15,7 @@ _SESSION = re.compile(rb'"session_id":"([0-9a-f-]{36})"')
 
 
 def config_folder() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser()
+    return Path(os.environ.get(HOME_VARIABLE) or Path.home() / ".codex").expanduser()
 
 
 def find(folder: str, unreadable: list[str]) -> Iterator[tuple[str, str]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from runglass.agents.files import walk
+from runglass.agents.gemini import HOME_VARIABLE
 
 # Older clients wrote each chat as one JSON document.
 _ENDINGS = (".jsonl", ".json")
@@ -14,7 +15,7 @@ _SHORT_ID_CHARS = 8
 
 
 def config_folder() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()).expanduser() / ".gemini"
+    return Path(os.environ.get(HOME_VARIABLE) or Path.home()).expanduser() / ".gemini"
 
 
 def find(folder: str, unreadable: list[str]) -> Iterator[tuple[str, str]]:

@@ -7,17 +7,15 @@ import sys
 import time
 
 from runglass import limits
+from runglass.agents import home_variables
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subprocess import Popen
 
 ATTEMPT = "collector.attempt"
-# Who the user is, where the agents keep their files, and how to reach the desktop.
-_INHERITED = (
-    "HOME USER LOGNAME LANG LC_ALL LC_CTYPE TZ CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME"
-    " DISPLAY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR"
-)
+# Who the user is, and how to reach the desktop.
+_INHERITED = "HOME USER LOGNAME LANG LC_ALL LC_CTYPE TZ DISPLAY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR"
 # A repository's settings can put these into a hook's environment, so only a terminal passes them on.
 _FROM_A_TERMINAL = (
     "PATH TMPDIR HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy"
@@ -49,7 +47,7 @@ def start_collector(
     """Returns at once. Of several collectors that start together, the lock lets one live."""
     import subprocess
 
-    names = _INHERITED.split() if from_hook else [*_INHERITED.split(), *_FROM_A_TERMINAL.split()]
+    names = [*_INHERITED.split(), *home_variables(), *([] if from_hook else _FROM_A_TERMINAL.split())]
     environment = {"PATH": _SYSTEM_PATH} | {name: os.environ[name] for name in names if name in os.environ}
     config_folder = os.path.dirname(config_file)
     if config_folder == os.fspath(data):

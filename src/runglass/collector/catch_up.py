@@ -75,7 +75,7 @@ def _reprice(db: Database, prices: Prices) -> None:
 def _expired_until(config: Config, db: Database) -> int | None:
     if config.retention_days is None:
         return None
-    until = clock.now() - config.retention_days * 86_400_000
+    until = clock.now() - config.retention_days * clock.DAY_MS
     return until if until - int(settings.get(db, _RETAINED) or 0) >= limits.RETENTION_EVERY_MS else None
 
 

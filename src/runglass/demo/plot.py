@@ -4,10 +4,10 @@ from collections.abc import Generator, Iterator
 from itertools import count
 from random import Random
 
+from runglass.clock import DAY_MS
 from runglass.demo import cast
 from runglass.demo.script import BUILD, EDIT, GIT, LOOKING, TEST, Script
 
-DAY_MS = 86_400_000
 DAYS = 70
 # The usual number of steps in a task of each category.
 LENGTHS = {"implement": 26, "fix": 16, "refactor": 18, "test": 12, "plan": 9, "review": 10, "docs": 7}

@@ -56,7 +56,7 @@ class Stage:
         minutes = (at - self.opened_at) / MINUTE_MS
         into = (minutes + 170) % WINDOW_MINUTES
         resets_at = at + round((WINDOW_MINUTES - into) * MINUTE_MS)
-        week_ends = self.opened_at + 3 * plot.DAY_MS + 200 * MINUTE_MS
+        week_ends = self.opened_at + 3 * clock.DAY_MS + 200 * MINUTE_MS
         readings = [
             PlanLimit("claude_code", at, WINDOW_MINUTES, round(into * 0.31), resets_at),
             PlanLimit("claude_code", at, 7 * 1440, 38, week_ends),

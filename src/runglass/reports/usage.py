@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from runglass import clock
+from runglass.clock import DAY_MS
 from runglass.reports.amounts import Amount, Tally, dearest, tallies
 from runglass.reports.amounts import UsageRow as UsageRow
 from runglass.reports.blocks import blocks
@@ -13,7 +14,7 @@ from runglass.reports.filters import Filter
 from runglass.reports.steps import Step, Unit, clipped, steps
 from runglass.store import lookups
 from runglass.store.database import Database
-from runglass.store.rollups import DAY_MS, Key
+from runglass.store.rollups import Key
 from runglass.store.runs import uncounted_runs
 
 By = Literal[

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
+from runglass.clock import DAY_MS
 from runglass.store.database import Database, Row
-from runglass.store.rollups import DAY_MS, RUNS, SPEND
+from runglass.store.rollups import RUNS, SPEND
 from runglass.store.selection import Selection, storable
 
 HOUR_MS = 3_600_000

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from runglass.clock import DAY_MS
 from runglass.store.database import Database, Row
 from runglass.store.selection import Selection
 from runglass.store.sqlite import SQLite
 
-DAY_MS = 86_400_000
 Period = tuple[int, int]
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
+from runglass.clock import DAY_MS
 from runglass.facts.refusal import Refusal
 from runglass.ledger.forget import delete_session, forget
 from runglass.store import forecast, heard, members, sessions, upkeep
 from runglass.store.database import Database
 from runglass.store.members import Member
-from runglass.store.rollups import DAY_MS
 from runglass.team import accounts
 from runglass.team.repricing import note_writer
 from runglass.team.terms import Terms

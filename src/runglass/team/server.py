@@ -43,7 +43,7 @@ def _later(request: AnyRequest, error: Exception) -> Response[Any]:
 
 
 def _ago(at: int, now: int) -> str:
-    for unit, length in (("day", 86_400_000), ("hour", 3_600_000), ("minute", 60_000)):
+    for unit, length in (("day", clock.DAY_MS), ("hour", 3_600_000), ("minute", 60_000)):
         if now - at >= length:
             return f"{words.counted((now - at) // length, unit)} ago"
     return "just now"

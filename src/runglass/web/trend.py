@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from runglass import limits
+from runglass.clock import DAY_MS
 from runglass.reports import words
 from runglass.reports.amounts import tallies
 from runglass.reports.filters import Filter, day_start, local
@@ -20,7 +21,6 @@ from runglass.web import bars, labels
 from runglass.web.address import Address
 
 Measure = Literal["cost", "tokens"]
-DAY_MS = 86_400_000
 # As many as `theme.css` has tones.
 STACKS = 7
 # More weeks than this are labelled by month and year.

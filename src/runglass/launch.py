@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 ATTEMPT = "collector.attempt"
 # Who the user is, and how to reach the desktop.
-_INHERITED = "HOME USER LOGNAME LANG LC_ALL LC_CTYPE TZ DISPLAY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR"
+_INHERITED = (
+    "HOME USER LOGNAME LANG LC_ALL LC_CTYPE TZ"
+    " DISPLAY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR"
+)
 # A repository's settings can put these into a hook's environment, so only a terminal passes them on.
 _FROM_A_TERMINAL = (
     "PATH TMPDIR HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy"

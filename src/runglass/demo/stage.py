@@ -1,5 +1,6 @@
 """Fills a home with the demo's history, and plays its live sessions into it."""
 
+from runglass.clock import DAY_MS
 from runglass.config import load_config
 from runglass.demo import plot
 from runglass.facts.model import PlanLimit
@@ -56,7 +57,7 @@ class Stage:
         minutes = (at - self.opened_at) / MINUTE_MS
         into = (minutes + 170) % WINDOW_MINUTES
         resets_at = at + round((WINDOW_MINUTES - into) * MINUTE_MS)
-        week_ends = self.opened_at + 3 * clock.DAY_MS + 200 * MINUTE_MS
+        week_ends = self.opened_at + 3 * DAY_MS + 200 * MINUTE_MS
         readings = [
             PlanLimit("claude_code", at, WINDOW_MINUTES, round(into * 0.31), resets_at),
             PlanLimit("claude_code", at, 7 * 1440, 38, week_ends),

@@ -43,6 +43,15 @@ class Home(NamedTuple):
         self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
+def stamp_of(path: str | os.PathLike[str]) -> tuple[int, int, int] | None:
+    """Changes when the file is written, replaced or given other permissions."""
+    try:
+        state = os.stat(path)
+    except OSError:
+        return None
+    return state.st_ino, state.st_size, state.st_ctime_ns
+
+
 def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
     """Replaces what `path` leads to, through symlinks. An existing file keeps its mode."""
     target = path.resolve()

@@ -451,7 +451,5 @@ ALERT_RETRY_S = 3 * 86400
 ALERT_KEPT_S = 62 * 86400
 # Runs that ended this recently are still checked against the run budget, at most this many at a time.
 ALERT_RUNS = (10 * 60, 5_000)
-# Sessions are deleted this often by retention, which counts in days.
-TEAM_RETENTION_EVERY_S = 3600
 # Rows of each table on the Team page. The rest is one link away.
 TEAM_ROWS = 8

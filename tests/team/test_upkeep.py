@@ -1,5 +1,6 @@
 """The team's own prices, its budgets, retention and deleting a member."""
 
+import shutil
 from itertools import count
 
 import pytest
@@ -114,6 +115,28 @@ def test_retention_deletes_what_is_too_old_and_it_does_not_come_back(make_server
     assert "bygone" not in server.dump()
     server.keep_up(now + 29 * DAY + DAY // 2)
     assert server.totals().requests == 1
+
+
+def test_a_retention_that_is_raised_goes_on_being_applied(make_server, database_url):
+    server, now = make_server(database_url, config="retention_days = 30"), clock.now()
+    server.keep_up()
+    server.configure("retention_days = 300")
+    server.send(ADA, work("old", at=now - 400 * DAY), work("kept", at=now - 200 * DAY))
+    server.keep_up()
+    assert [facts.session.id for facts in server.facts()] == ["kept"]
+
+
+def test_a_config_that_keeps_its_date_or_cannot_be_read_is_noticed(server):
+    file, terms = server.home.config_file, server.team.terms
+    draft = file.with_name("draft")
+    draft.write_text("retention_days = 7")
+    shutil.copystat(file, draft)  # As `cp -p` and `rsync` do.
+    draft.replace(file)
+    assert terms.current().config.retention_days == 7
+    file.unlink()
+    file.mkdir()
+    assert terms.current().config.retention_days == 7
+    assert "config.toml cannot be read" in terms.problem
 
 
 def test_removing_ends_access_at_once_and_deleting_leaves_no_trace(make_server, database_url):

@@ -6,7 +6,7 @@ Finding that nothing is to do takes no lock and imports none of the code that wo
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from runglass import clock, limits
+from runglass import clock
 from runglass.capture import spool
 from runglass.collector import search
 from runglass.collector.lock import intake_lock
@@ -14,7 +14,7 @@ from runglass.config import Config
 from runglass.home import Home
 from runglass.ledger import rules
 from runglass.pricing.table import Prices
-from runglass.store import settings
+from runglass.store import retention, settings
 from runglass.store.database import LOCAL, Database
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from runglass.collector.intake import Intake
 
 UNREADABLE = "transcripts and folders that cannot be read"
-_DERIVED_BY, _RETAINED = "derived by", "retained until"
+_DERIVED_BY = "derived by"
 
 
 def catch_up(
@@ -44,7 +44,7 @@ def catch_up(
         or spool.waiting(home.spool)
         or search.changed_around(db, followed)
         or settings.get(db, _DERIVED_BY) != rules.stamp(prices)
-        or _expired_until(config, db)
+        or retention.due(db, config.retention_days, clock.now())
     ):
         from runglass.collector.drain import drain
         from runglass.collector.importing import import_files
@@ -72,20 +72,13 @@ def _reprice(db: Database, prices: Prices) -> None:
             settings.put(db, _DERIVED_BY, rules.stamp(prices))
 
 
-def _expired_until(config: Config, db: Database) -> int | None:
-    if config.retention_days is None:
-        return None
-    until = clock.now() - config.retention_days * clock.DAY_MS
-    return until if until - int(settings.get(db, _RETAINED) or 0) >= limits.RETENTION_EVERY_MS else None
-
-
 def _retain(config: Config, db: Database, prices: Prices) -> None:
-    if until := _expired_until(config, db):
+    if until := retention.due(db, config.retention_days, clock.now()):
         from runglass.facts.refusal import Refusal
         from runglass.ledger.forget import forget
         from runglass.store.outbox import erase_deleted
 
         with db.transaction():
             forget(db, LOCAL, Refusal(until=until), prices, tell_team=False)
-            settings.put(db, _RETAINED, str(until))
+            retention.note_applied(db, until)
         erase_deleted(db)

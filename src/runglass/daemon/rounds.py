@@ -8,25 +8,16 @@ from runglass import clock, limits
 from runglass.capture import spool
 from runglass.collector import search
 from runglass.collector.catch_up import catch_up
-from runglass.config import load_config
 from runglass.facts.model import Facts
 from runglass.home import Home
 from runglass.ledger.record import record
 from runglass.live.watcher import Watcher
-from runglass.pricing.table import downloaded_file, load_prices
+from runglass.pricing.watching import WatchedTerms
 from runglass.reporters.outbox import Outbox
 from runglass.store.database import LOCAL
 from runglass.store.sqlite import open_sqlite
 from runglass.team.upload import destinations
 from runglass.web.pulse import Pulse
-
-
-def stamp_of(path: str | os.PathLike[str]) -> tuple[int, int, int] | None:
-    try:
-        state = os.stat(path)
-    except OSError:
-        return None
-    return state.st_ino, state.st_size, state.st_ctime_ns
 
 
 class Rounds:
@@ -35,8 +26,8 @@ class Rounds:
         self.db = open_sqlite(home.store)
         self.outbox = Outbox(home, partial(destinations, home))
         self._watcher = Watcher(home, self.db, self._record)
-        self._settings: object = None
-        self._load_settings()
+        self._terms = WatchedTerms(home)
+        self.config, self.prices = self._terms.current()
         self._followed: dict[tuple[str, str], float] = {}  # With when a hook last named each.
         self._others_wrote: object = None
         self._heard_at = self._needed_at = time.monotonic()
@@ -51,12 +42,9 @@ class Rounds:
 
     def _load_settings(self) -> bool:
         """While the config is broken this raises, and events wait: nobody knows what the user allows."""
-        stamps = stamp_of(self.home.config_file), stamp_of(downloaded_file(self.home))
-        if stamps == self._settings:
-            return False
-        self.config = load_config(self.home)
-        self.prices, self._settings = load_prices(self.home, self.config), stamps
-        return True
+        before = self.config
+        self.config, self.prices = self._terms.current()
+        return self.config is not before
 
     def work(self) -> float:
         """Returns how many seconds may pass before the next round, unless a hook writes."""

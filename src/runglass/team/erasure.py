@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 
-from runglass.clock import DAY_MS
 from runglass.facts.refusal import Refusal
 from runglass.ledger.forget import delete_session, forget
-from runglass.store import forecast, heard, members, sessions, upkeep
+from runglass.pricing.watching import Terms
+from runglass.store import forecast, heard, members, retention, sessions, upkeep
 from runglass.store.database import Database
 from runglass.store.members import Member
 from runglass.team import accounts
 from runglass.team.repricing import note_writer
-from runglass.team.terms import Terms
 
 
 def erase(db: Database, member: int, refusal: Refusal, terms: Terms) -> None:
@@ -20,15 +19,17 @@ def erase(db: Database, member: int, refusal: Refusal, terms: Terms) -> None:
             upkeep.sweep_alerts_of(db, member)
 
 
-def retain(db: Database, days: int, terms: Terms, now: int, goes_on: Callable[[], bool]) -> None:
+def retain(db: Database, terms: Terms, now: int, goes_on: Callable[[], bool]) -> None:
     """What is deleted is also refused, so that no machine's backfill brings it back."""
-    too_old = Refusal(until=max(now - days * DAY_MS, 0))
+    if (until := retention.due(db, terms.config.retention_days, now)) is None:
+        return
     for member in members.names(db):
         if not goes_on():
             return
         with db.transaction(member):
             if members.get(db, member):
-                erase(db, member, too_old, terms)
+                erase(db, member, Refusal(until=until), terms)
+    retention.note_applied(db, until)
 
 
 def delete_member(db: Database, member: Member, now: int) -> None:

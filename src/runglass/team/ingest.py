@@ -12,6 +12,7 @@ from runglass.facts.merge import merge
 from runglass.facts.model import Facts, Request, Session, ToolCall
 from runglass.ledger.record import record
 from runglass.pricing.money import units
+from runglass.pricing.watching import Terms
 from runglass.store import heard, members, tokens, upkeep
 from runglass.store.database import Database
 from runglass.store.pool import Pool, Unavailable
@@ -20,7 +21,6 @@ from runglass.team.batch import Batch
 from runglass.team.environment import log
 from runglass.team.erasure import erase
 from runglass.team.repricing import note_writer
-from runglass.team.terms import Terms
 from runglass.team.wire import Receipt, Record, Rejection
 
 

@@ -6,16 +6,17 @@ It changes only under the member's lock.
 
 from collections.abc import Callable
 
+from runglass.ledger import rules
 from runglass.ledger.rebuild import rederive
+from runglass.pricing.watching import Terms
 from runglass.store import members, sessions
 from runglass.store.database import Database
-from runglass.team.terms import Terms
 
 _MIXED = "mixed"
 
 
 def _under_way(terms: Terms) -> str:
-    return f"becoming {terms.stamp}"
+    return f"becoming {rules.stamp(terms.prices)}"
 
 
 def _derived_by(db: Database, member: int) -> str | None:
@@ -26,8 +27,8 @@ def _derived_by(db: Database, member: int) -> str | None:
 def note_writer(db: Database, member: int, terms: Terms) -> None:
     """Called in each transaction that derives rows of the member."""
     before = _derived_by(db, member)
-    if before not in (terms.stamp, _under_way(terms), _MIXED):
-        members.change(db, member, derived_by=terms.stamp if before is None else _MIXED)
+    if before not in (rules.stamp(terms.prices), _under_way(terms), _MIXED):
+        members.change(db, member, derived_by=rules.stamp(terms.prices) if before is None else _MIXED)
 
 
 def reprice(db: Database, terms: Terms, goes_on: Callable[[], bool]) -> None:
@@ -47,4 +48,4 @@ def reprice(db: Database, terms: Terms, goes_on: Callable[[], bool]) -> None:
                 if stored := sessions.get(db, id):
                     rederive(db, stored, terms.prices)
         with db.transaction(member):
-            members.swap_derived_by(db, member, mark, terms.stamp)
+            members.swap_derived_by(db, member, mark, rules.stamp(terms.prices))

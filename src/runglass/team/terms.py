@@ -1,26 +1,21 @@
 """The team's own prices, budgets and retention: the server's config.toml, read again when it changes."""
 
 from threading import Lock
-from typing import NamedTuple
 
-from runglass.config import Config, load_config
 from runglass.errors import UserError
 from runglass.home import Home
-from runglass.ledger import rules
-from runglass.pricing.table import Prices, downloaded_file, load_prices
+from runglass.pricing.watching import Terms, WatchedTerms
 from runglass.reporters.entries import configured
 from runglass.reports.filters import zone_named
 from runglass.team.environment import log
 
 
-class Terms(NamedTuple):
-    config: Config
-    prices: Prices
-
-    @property
-    def stamp(self) -> str:
-        """The same on two servers exactly if they would derive the same rows."""
-        return rules.stamp(self.prices)
+def _check(terms: Terms) -> None:
+    entries = configured(terms.config.reporters)
+    wrong = [entry.problem for entry in entries if entry.problem and entry.common.enabled]
+    if problems := [*terms.prices.problems, *wrong]:
+        raise UserError(" ".join(problems))
+    zone_named(terms.config.timezone)
 
 
 class TermsFile:
@@ -28,32 +23,16 @@ class TermsFile:
 
     def __init__(self, home: Home) -> None:
         self.home, self._lock = home, Lock()
-        self._seen = self._times()
-        self._terms = self._load()
+        self._watched = WatchedTerms(home, _check)
+        self._terms = self._watched.current()
         self.problem: str | None = None
-
-    def _times(self) -> list[int]:
-        files = (self.home.config_file, downloaded_file(self.home))
-        return [file.stat().st_mtime_ns if file.exists() else 0 for file in files]
-
-    def _load(self) -> Terms:
-        config = load_config(self.home)
-        prices = load_prices(self.home, config)
-        wrong = [
-            entry.problem for entry in configured(config.reporters) if entry.problem and entry.common.enabled
-        ]
-        if problems := [*prices.problems, *wrong]:
-            raise UserError(" ".join(problems))
-        zone_named(config.timezone)
-        return Terms(config, prices)
 
     def current(self) -> Terms:
         with self._lock:
-            if (times := self._times()) != self._seen:
-                self._seen = times
-                try:
-                    self._terms, self.problem = self._load(), None
-                except UserError as error:
-                    self.problem = f"The server keeps its earlier settings. {error}"
-                    log.error("%s", self.problem)
+            try:
+                self._terms, self.problem = self._watched.current(), None
+            except UserError as error:
+                if (problem := f"The server keeps its earlier settings. {error}") != self.problem:
+                    log.error("%s", problem)
+                self.problem = problem
             return self._terms

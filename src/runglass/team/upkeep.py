@@ -7,14 +7,16 @@ from contextlib import suppress
 
 from runglass import clock, limits
 from runglass.errors import shielded, trace
+from runglass.ledger import rules
 from runglass.live import learning
+from runglass.pricing.watching import Terms
 from runglass.store import heard, passes, upkeep
 from runglass.store.database import Database
 from runglass.store.pool import Pool, Unavailable
 from runglass.store.runs import open_runs
 from runglass.team import alerts, erasure, repricing
 from runglass.team.environment import log
-from runglass.team.terms import Terms, TermsFile
+from runglass.team.terms import TermsFile
 
 
 def _learn_ahead(db: Database, now: int) -> None:
@@ -35,7 +37,6 @@ class Upkeep:
         self._announced: str | None = None
         self._held: Terms | None = None
         self._stopped = threading.Event()
-        self._retained_at = 0
         self.courier = alerts.Courier(pool, terms.home.config_file.parent)
         # Working costs out again can take long, and budgets must not wait for it.
         self._threads = [
@@ -64,11 +65,10 @@ class Upkeep:
 
     def _lease(self, now: int) -> Terms | None:
         terms, ends_at = self._terms.current(), now + limits.LEASE_S * 1000
+        stamp = rules.stamp(terms.prices)
         with self._pool.connection() as db:
-            held = upkeep.take_lease(
-                db, self._name, terms.stamp, now, ends_at, terms.stamp != self._announced
-            )
-        self._announced, self._held = terms.stamp, terms if held else None
+            held = upkeep.take_lease(db, self._name, stamp, now, ends_at, stamp != self._announced)
+        self._announced, self._held = stamp, terms if held else None
         return self._held
 
     def watch(self, now: int) -> None:
@@ -88,10 +88,7 @@ class Upkeep:
 
         with self._pool.connection() as db:
             repricing.reprice(db, terms, goes_on)
-            days = terms.config.retention_days
-            if days and now - self._retained_at >= limits.TEAM_RETENTION_EVERY_S * 1000:
-                erasure.retain(db, days, terms, now, goes_on)
-                self._retained_at = now
+            erasure.retain(db, terms, now, goes_on)
             _learn_ahead(db, now)
             # A login that has just expired is still told so, not that it is unknown.
             passes.sweep(db, now - limits.LOGIN_S * 1000)

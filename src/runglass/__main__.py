@@ -2,8 +2,11 @@
 
 import sys
 
+from runglass.bytecode import survive_torn_caches
+
 
 def main() -> None:
+    survive_torn_caches()
     arguments = sys.argv[1:]
     if arguments[:1] == ["emit"] and "--help" not in arguments:
         from runglass.emit import main as emit

@@ -39,4 +39,7 @@ def trace(error: BaseException) -> str:
     while frame:
         places.append(f"{frame.tb_frame.f_globals.get('__name__')}:{frame.tb_lineno}")
         frame = frame.tb_next
-    return f"{type(error).__name__} at {' > '.join(places)}"
+    # The words of the system, of SQLite or of PostgreSQL for the kind of fault, or a missing module's name.
+    kinds = ("name",) if isinstance(error, ImportError) else ("strerror", "sqlite_errorname", "sqlstate")
+    cause = "".join(f" ({word})" for kind in kinds if (word := getattr(error, kind, None)))
+    return f"{type(error).__name__}{cause} at {' > '.join(places)}"

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from subprocess import Popen
 
 ATTEMPT = "collector.attempt"
+# Python's `-I`, but that would not find a runglass that was installed with `pip install --user`.
+ISOLATED = "-EP"
 # Who the user is, and how to reach the desktop.
 _INHERITED = (
     "HOME USER LOGNAME LANG LC_ALL LC_CTYPE TZ"
@@ -59,17 +61,26 @@ def start_collector(
         environment.update(
             XDG_CONFIG_HOME=os.path.dirname(config_folder), XDG_DATA_HOME=os.path.dirname(data)
         )
-    return subprocess.Popen(
-        [python, "-I", "-m", "runglass.daemon"],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        cwd="/",
-        env=environment,
-        start_new_session=True,
-        umask=0o077,
-        preexec_fn=_reset_signals,
-    )
+    with open(_log_with_room(data), "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as log:
+        return subprocess.Popen(
+            [python, ISOLATED, "-m", "runglass.daemon"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=log,
+            cwd="/",
+            env=environment,
+            start_new_session=True,
+            umask=0o077,
+            preexec_fn=_reset_signals,
+        )
+
+
+def _log_with_room(data: str | os.PathLike[str]) -> str:
+    """A collector that fails at every start never gets as far as rotating its log."""
+    log = os.path.join(data, "collector.log")
+    if os.path.exists(log) and os.path.getsize(log) >= limits.MAX_LOG_BYTES:
+        os.replace(log, f"{log}.1")
+    return log
 
 
 def _reset_signals() -> None:

@@ -63,7 +63,7 @@ def test_the_collector_inherits_nothing_from_the_agent(hook, home, starts, monke
         "own_session": True,
         "ends_on_sigterm": True,
         "blocked": [],
-        "streams": [True] * 3,
+        "streams": [True, True, False],  # stderr is its log.
         "inherited": [],
     }
 

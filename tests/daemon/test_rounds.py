@@ -60,7 +60,7 @@ def test_a_reporter_that_is_added_while_it_runs_is_served(home, hook, reporter):
 def test_while_the_config_is_broken_events_wait_and_the_log_says_why_once(home, hook, stored):
     before, good = control.start(home), home.config_file.read_text()
     home.config_file.write_text(good + "privacy = [")
-    until(home.log.exists)
+    until(home.log.read_text)
     hook.send("UserPromptSubmit", prompt="Go")
     time.sleep(2.5)
     assert (stored(), spool.waiting(home.spool)) == ([], [spool.LIVE])

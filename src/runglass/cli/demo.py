@@ -8,6 +8,7 @@ import click
 
 from runglass import limits
 from runglass.errors import UserError
+from runglass.launch import ISOLATED
 
 
 @click.command()
@@ -24,7 +25,7 @@ def demo(ctx: click.Context, no_browser: bool) -> None:
       runglass demo --no-browser
     """
     server = subprocess.Popen(
-        [sys.executable, "-I", "-m", "runglass.demo"],
+        [sys.executable, ISOLATED, "-m", "runglass.demo"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from runglass import limits
+from runglass.capture.policy import clean
 from runglass.config import Config
 from runglass.errors import UserError
 from runglass.home import Home, write_atomically
@@ -55,14 +56,27 @@ def port_for(home: Home, config: Config) -> int:
         return int(listener.getsockname()[1])
 
 
+def _last_words(home: Home, code: int) -> str:
+    if code < 0:
+        return f"it was ended by a signal ({signal.strsignal(-code)})."
+    if lines := home.log.read_text(errors="replace").strip().splitlines():
+        return f"{clean(lines[-1])} (More is in {home.log}.)"
+    return f"it ended with code {code} and could not write {home.log}. Is the disk full?"
+
+
 def start(home: Home) -> Running:
     home.create()
     child, deadline = None, time.monotonic() + limits.COLLECTOR_WAIT_S
     while (found := running(home)) is None:
         if not collector_runs(home.data) and (child is None or child.poll() == 0):
             child = start_collector(home.config_file, home.data)
-        if (child and child.poll()) or time.monotonic() > deadline:
-            raise UserError(f"The collector did not start. {home.log} says why.")
+        if child and (code := child.poll()):
+            raise UserError(f"The collector did not start: {_last_words(home, code)}")
+        if time.monotonic() > deadline:
+            raise UserError(
+                f"The collector has not come up within {limits.COLLECTOR_WAIT_S:g} s."
+                " `runglass collector status` says whether it has since."
+            )
         time.sleep(0.02)
     return found
 

@@ -14,6 +14,7 @@ from runglass.agents import AGENTS, protocol
 from runglass.capture.policy import digest
 from runglass.errors import UserError
 from runglass.home import Home, write_atomically
+from runglass.launch import ISOLATED
 from runglass.version import __version__
 
 SHELL = "/bin/sh"
@@ -112,7 +113,7 @@ def install() -> None:
     previous = _script()
     _copy_hook(copy)
     hook = ["-IS", "-c", _START, str(copy), str(usual.config_file), str(usual.data), python]
-    status = shlex.join([python, "-I", "-m", "runglass", "statusline"]) if python else "true"
+    status = shlex.join([python, ISOLATED, "-m", "runglass", "statusline"]) if python else "true"
     write_atomically(folder() / "python", os.fsencode(python))
     pause = f'[ "$1" != --async ] || command -p sleep {limits.ASYNC_HOOK_PAUSE_MS / 1000}'
     # Homebrew deletes the base interpreter with each upgrade, and points the environment's at the new one.
@@ -126,16 +127,23 @@ def install() -> None:
 
 def _copy_hook(copy: Path) -> None:
     """The sources stay beside the bytecode, for an interpreter that is replaced by another version."""
-    import py_compile
     from importlib.util import cache_from_source
 
     for source in _sources():
         target = copy / "runglass" / source.relative_to(_PACKAGE)
         folder().mkdir(mode=0o700, exist_ok=True)
-        write_atomically(target, source.read_bytes())
+        write_atomically(target, text := source.read_bytes())
         cached = target.parent / "__pycache__" / Path(cache_from_source(str(target), optimization="")).name
-        unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
-        py_compile.compile(str(target), str(cached), doraise=True, optimize=2, invalidation_mode=unchecked)
+        write_atomically(cached, _compiled(text, target))
+
+
+def _compiled(text: bytes, path: Path) -> bytes:
+    """PEP 552's unchecked `.pyc`. On a full disk `py_compile` can leave half a file and call it done."""
+    import marshal
+    from importlib.util import MAGIC_NUMBER, source_hash
+
+    code = compile(text, path, "exec", dont_inherit=True, optimize=2)
+    return MAGIC_NUMBER + (1).to_bytes(4, "little") + source_hash(text) + marshal.dumps(code)
 
 
 def _delete(copies: list[Path]) -> None:

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from runglass import limits
+from runglass.bytecode import survive_torn_caches
 from runglass.errors import shielded
 from runglass.reporters.failures import describe
 from runglass.reporters.loading import call, load
@@ -83,6 +84,7 @@ class Worker:
 
 
 def main() -> None:
+    survive_torn_caches()
     requests, answers = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1):  # What a reporter prints or reads must not touch the pipes.

@@ -57,6 +57,8 @@ PARALLEL_IMPORT_BYTES = 8 << 20
 MAX_IMPORT_WORKERS = 4
 # Two witnesses date the same thing at most this far apart.
 WITNESS_SKEW_MS = 60_000
+# A process that records facts keeps the latest runs of this many sessions in memory, some 2 KB a tool call.
+MAX_TAILS = 200
 # Ids that vendors mint are longer. A shorter one comes from a gateway and is unique at best in its session.
 MIN_GLOBAL_ID_CHARS = 20
 # No real request comes near this count in any bucket; a line that claims more is damaged.
@@ -180,6 +182,8 @@ STUCK_TOOL_FAILURES = 5
 STUCK_TEST_ROUNDS = 4
 # After this many other calls the agent has moved on from a failure.
 STUCK_FORGOTTEN_CALLS = 12
+# Only a run's latest calls are judged: enough for several subagents to go round in circles at once.
+STUCK_JUDGED_CALLS = 400
 # A command is far slower than usual at this many times its usual duration, and no sooner than this.
 STUCK_SLOW_FACTOR = 5
 STUCK_SLOW_MS = 120_000
@@ -421,8 +425,13 @@ UPLOAD_BYTES = 2 << 20
 RECORD_FACTS = 500
 # Keys join two names. A longer text is not ours, and could outgrow PostgreSQL's index entries.
 MAX_FIELD_CHARS = 1_000
-# No real session comes near this. Without it, one faulty client could overflow the whole team's sums.
+# No real session or member comes near these. Without them, one client could overflow the whole team's sums.
 MAX_SESSION_USD = 1_000_000
+MAX_MEMBER_USD = 50_000_000
+# Tokens, milliseconds and lines together. The dollars above buy a tenth as many tokens.
+MAX_MEMBER_COUNT = 10**15
+# Summing a member reads all their rows, so it waits until they can have gained this share of a bound.
+UNSUMMED_SHARE = 0.01
 # A machine's clock can be wrong by a time zone or a day. A fact from further ahead is refused.
 CLOCK_AHEAD_S = 7 * 86400
 # Batches with one token. A busy machine sends one a second; a CI token serves many at once.

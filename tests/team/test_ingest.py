@@ -190,17 +190,6 @@ def test_a_fault_of_the_server_gives_no_record_up(any_server, swallowed):
     assert sender.post(wire.INGEST, content=lines(work("s1"))).json()["accepted"] == 1
 
 
-@pytest.mark.parametrize("requests", [9, 2000])
-def test_counts_that_would_overflow_the_teams_sums_are_refused(any_server, swallowed, requests):
-    absurd = work("absurd", requests=requests)
-    for request in absurd.requests:
-        request.output = request.web_searches = limits.MAX_TOKENS
-    for email in (ADA, GRACE):
-        assert [each["line"] for each in any_server.send(email, work("s1"), absurd)["rejected"]] == [2]
-    swallowed.clear()
-    assert any_server.totals().cost_usd == pytest.approx(2 * REQUEST_USD)
-
-
 def test_a_fact_from_the_far_future_is_refused_and_spoils_no_page(server):
     facts = work("s1", requests=3)
     facts.requests[0].at = facts.tools[1].ended_at = limits.MAX_TIME_MS

@@ -76,7 +76,3 @@ def sweep_alerts_of(db: Database, member: int) -> None:
         " AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = alerts.session)",
         (member,),
     )
-
-
-def session_cost(db: Database, session: int) -> int:
-    return sum(cost for (cost,) in db.rows("SELECT cost FROM summaries WHERE session = ?", (session,)))

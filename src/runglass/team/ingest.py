@@ -5,18 +5,17 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from runglass import limits
 from runglass.errors import shielded, trace
 from runglass.facts.events import Event
 from runglass.facts.merge import merge
 from runglass.facts.model import Facts, Request, Session, ToolCall
 from runglass.ledger.record import record
-from runglass.pricing.money import units
 from runglass.pricing.watching import Terms
-from runglass.store import heard, members, tokens, upkeep
+from runglass.store import heard, members, tokens
 from runglass.store.database import Database
 from runglass.store.pool import Pool, Unavailable
 from runglass.store.tokens import Token
+from runglass.team import bounds
 from runglass.team.batch import Batch
 from runglass.team.environment import log
 from runglass.team.erasure import erase
@@ -30,11 +29,12 @@ class Revoked(Exception):
 
 def ingest(pool: Pool, token: Token, batch: Batch, terms: Terms, now: int) -> Receipt:
     rejected = {rejection.line: rejection for rejection in batch.rejected}
-    if not _commit(pool, token, [each for _, each in batch.records], terms, now):
+    if _commit(pool, token, [each for _, each in batch.records], terms, now):
         _prove_sound(pool, token.member, terms, now)
         # One record trips the ledger. Sent again it would do so again, and hold up all that follows it.
-        failed = [line for line, each in batch.records if not _commit(pool, token, [each], terms, now)]
-        rejected |= {line: Rejection(line, "the server cannot store it") for line in failed}
+        for line, each in batch.records:
+            if reason := _commit(pool, token, [each], terms, now):
+                rejected[line] = Rejection(line, reason)
     if rejected:
         with pool.connection() as db:
             members.count_rejected(db, token.member, len(rejected))
@@ -50,27 +50,30 @@ def _prove_sound(pool: Pool, member: int, terms: Terms, now: int) -> None:
     """Raises if even a plain record fails. Then the fault is the server's, and no record may be given up."""
     facts = Facts(Session("runglass", "probe", now), [Event("probe", now, "prompt")])
     facts.tools, facts.requests = [ToolCall("probe", now, "probe")], [Request("probe", now, "probe", 1)]
-    with suppress(_Undo), pool.connection() as db, db.transaction(member):
+    with suppress(_Undo, bounds.Excess), pool.connection() as db, db.transaction(member):
         _apply(db, member, [Record(facts)], terms, now)
         raise _Undo
 
 
-def _commit(pool: Pool, token: Token, records: list[Record], terms: Terms, now: int) -> bool:
-    """False if the records cannot be stored. A fault that would pass is raised, so that they come again."""
+def _commit(pool: Pool, token: Token, records: list[Record], terms: Terms, now: int) -> str | None:
+    """Why the records cannot be stored, if so. A fault that would pass is raised, so that they come again."""
     passing: Exception | None = None
     with shielded(lambda error: log.error("A record cannot be stored: %s", trace(error))):
         try:
-            with pool.connection() as db, db.transaction(token.member):
+            with pool.connection() as db, db.transaction(token.member), bounds.overflow_as_excess():
                 if not tokens.use(db, token.id, now):
                     raise Revoked
                 note_writer(db, token.member, terms)
                 _apply(db, token.member, records, terms, now)
-            return True
+            return None
+        except bounds.Excess as excess:
+            log.error("An upload of member %d is refused: %s.", token.member, excess)
+            return str(excess)
         except (Unavailable, Revoked, MemoryError) as error:
             passing = error
     if passing:
         raise passing
-    return False
+    return "the server cannot store it"
 
 
 def _apply(db: Database, member: int, records: Iterable[Record], terms: Terms, now: int) -> None:
@@ -87,6 +90,5 @@ def _apply(db: Database, member: int, records: Iterable[Record], terms: Terms, n
         alive.update(each.alive or ())
     for bundles in by_session.values():
         for session in record(db, member, merge(bundles), terms.prices):
-            if upkeep.session_cost(db, session) > units(limits.MAX_SESSION_USD):
-                raise OverflowError("A session costs more than any can.")
+            bounds.check(db, member, session)
     heard.note(db, member, alive | by_session.keys(), now)

@@ -8,9 +8,12 @@ from collections.abc import Callable
 
 from runglass.ledger import rules
 from runglass.ledger.rebuild import rederive
+from runglass.pricing.table import Prices
 from runglass.pricing.watching import Terms
 from runglass.store import members, sessions
 from runglass.store.database import Database
+from runglass.team import bounds
+from runglass.team.environment import log
 
 _MIXED = "mixed"
 
@@ -31,6 +34,23 @@ def note_writer(db: Database, member: int, terms: Terms) -> None:
         members.change(db, member, derived_by=rules.stamp(terms.prices) if before is None else _MIXED)
 
 
+class _NoPrices(Prices):
+    def tariff(self, model: str) -> None:
+        return None
+
+
+def _reprice_session(db: Database, member: int, id: int, mark: str, prices: Prices | None) -> bool:
+    """False if the member's mark is another by now."""
+    with db.transaction(member), bounds.overflow_as_excess():
+        if _derived_by(db, member) != mark:
+            return False
+        if stored := sessions.get(db, id):
+            rederive(db, stored, prices or _NoPrices())
+            if prices:
+                bounds.check(db, member, id)
+    return True
+
+
 def reprice(db: Database, terms: Terms, goes_on: Callable[[], bool]) -> None:
     """One session to a transaction, so that uploads go on meanwhile."""
     mark = _under_way(terms)
@@ -42,10 +62,12 @@ def reprice(db: Database, terms: Terms, goes_on: Callable[[], bool]) -> None:
         for id in sessions.ids(db, member):
             if not goes_on():
                 return
-            with db.transaction(member):
-                if _derived_by(db, member) != mark:
-                    break  # A process with other terms has written. The next round starts over.
-                if stored := sessions.get(db, id):
-                    rederive(db, stored, terms.prices)
+            try:
+                ours = _reprice_session(db, member, id, mark, terms.prices)
+            except bounds.Excess as excess:
+                log.error("Session %d is left without prices, since with them %s.", id, excess)
+                ours = _reprice_session(db, member, id, mark, None)
+            if not ours:
+                break  # A process with other terms has written. The next round starts over.
         with db.transaction(member):
             members.swap_derived_by(db, member, mark, rules.stamp(terms.prices))

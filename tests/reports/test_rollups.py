@@ -14,7 +14,8 @@ from runglass.facts.model import BUCKETS
 from runglass.pricing.money import dollars
 from runglass.reports.filters import Filter, parse_period
 from runglass.reports.insights import files, tools
-from runglass.reports.series import series
+from runglass.reports.runs import runs
+from runglass.reports.series import excerpt, series
 from runglass.reports.usage import totals, usage
 from runglass.store.rollups import cover
 from tests.reports.stories import DAY, HOUR, LATER, MINUTE, PRICES, T, call, request, run, session, store
@@ -143,6 +144,20 @@ def test_a_series_has_every_step_and_stacks_to_the_same_sums(db, history, unit):
         for n, step in enumerate(drawn.steps):
             stacked[step.key] += sum(stack.tokens[n] for stack in drawn.stacks)
         assert +stacked == {key: sum(row[:5]) for key, row in by_hand(history[0], chosen, unit).items()}
+
+
+@pytest.mark.parametrize("by", ["model", "project", "member"])
+def test_an_excerpt_is_the_whole_series_with_fewer_rows(db, history, by):
+    for chosen in [*filters(ZoneInfo("Asia/Kathmandu")), Filter(model="new"), Filter(project="nothing")]:
+        whole, short = series(db, chosen, "week", by, top=1), excerpt(db, chosen, "week", by, top=1, most=2)
+        assert (short.steps, short.stacks, short.totals) == (whole.steps, whole.stacks, whole.totals)
+        assert (short.rows, short.more) == (whole.rows[:2], len(whole.rows[2:]))
+
+
+def test_the_dearest_runs_are_found_beyond_the_sample_that_sets_their_floor(db, history, monkeypatch):
+    monkeypatch.setattr(limits, "RUNS_AT_ONCE", 9)
+    for chosen in filters(ZoneInfo("UTC")):
+        assert runs(db, chosen, LATER, 5, "dearest") == runs(db, chosen, LATER, None, "dearest")[:5]
 
 
 def test_tools_and_files_are_the_counts_of_the_chosen_calls(db, history):

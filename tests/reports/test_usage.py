@@ -132,7 +132,7 @@ def test_a_stray_date_costs_no_empty_days(db):
 
 def test_an_empty_store_has_empty_reports(db):
     assert usage(db, UTC, "day").rows == series(db, UTC, "day", "model").steps == []
-    assert (why(db, UTC, T).cache_hit_rate, choices(db).first_at) == (None, None)
+    assert (why(db, UTC, T).cache_hit_rate, choices(db).last_at) == (None, None)
 
 
 @pytest.mark.parametrize("name", ["x' OR '1'='1", "?", "%", "nul\0", "half \ud83d"])

@@ -1,6 +1,7 @@
 """Tokens and cost, summed: the numbers that every usage report is made of."""
 
 from collections.abc import Iterable, Sequence
+from heapq import nsmallest
 from operator import add
 from typing import Any
 
@@ -43,6 +44,7 @@ class UsageRow(Amount):
 
 
 _MEASURES = (*BUCKETS, "cost", "unpriced", "partial", "side_tokens", "side_cost")
+_TOKENS = " + ".join(BUCKETS)
 _UNPRICED_MODEL = Key("model", "CASE WHEN t.unpriced > 0 THEN t.model END")
 
 
@@ -76,11 +78,19 @@ class Tally:
         )
 
 
-def dearest(
-    db: Database, selection: Selection, keys: Sequence[str | Key], most: int
-) -> dict[tuple[Any, ...], Tally]:
+Tallies = dict[tuple[Any, ...], Tally]
+
+
+def leaders(db: Database, selection: Selection, column: str, most: int) -> tuple[list[Any], int]:
+    """The dearest names in a column, in the order of a report's rows, and how many names there are."""
+    found = sums(db, SPEND, selection, [column], ["cost", _TOKENS])
+    ranked = nsmallest(most, ((-cost, -tokens, str(name), name) for _, name, _, cost, tokens in found))
+    return [name for *_, name in ranked], len(found)
+
+
+def dearest(db: Database, selection: Selection, keys: Sequence[str | Key], most: int) -> Tallies:
     """As `tallies`, but only the dearest and the busiest, and without the names of unpriced models."""
-    found: dict[tuple[Any, ...], Tally] = {}
+    found: Tallies = {}
     for row in sums(db, SPEND, selection, keys, _MEASURES, best=("cost", "requests"), limit=most):
         found.setdefault(row[: 1 + len(keys)], Tally()).add(row[1 + len(keys) :])
     return found
@@ -91,9 +101,9 @@ def tallies(
     selection: Selection,
     keys: Sequence[str | Key] = (),
     periods: Sequence[Period] | None = None,
-) -> dict[tuple[Any, ...], Tally]:
+) -> Tallies:
     """By the index of the period and the keys."""
-    found: dict[tuple[Any, ...], Tally] = {}
+    found: Tallies = {}
     width = 1 + len(keys)
     for row in sums(db, SPEND, selection, [*keys, _UNPRICED_MODEL], _MEASURES, periods, netted=False):
         if (tally := found.get(row[:width])) is None:

@@ -14,14 +14,13 @@ class Choices(Struct):
     branches: list[str]  # Of very many, only the latest.
     models: list[str]
     agents: list[str]
-    first_at: int | None  # None in an empty store.
-    last_at: int | None
+    last_at: int | None  # None in an empty store.
 
 
 def choices(db: Database, members: tuple[int, ...] | None = None) -> Choices:
     projects, models, agents = lookups.all_names(db, ("project", "model", "agent"), members)
     branches = lookups.latest_branches(db, members, limits.MENU_BRANCH_ROWS)
-    return Choices(projects, branches, models, agents, *(lookups.extent(db, members) or (None, None)))
+    return Choices(projects, branches, models, agents, lookups.last_at(db, members))
 
 
 def meant(column: str, text: str, known: list[str]) -> list[str]:

@@ -1,20 +1,20 @@
 """Cost and tokens over time, stacked by a key, for charts."""
 
+from collections import defaultdict
 from itertools import islice
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from runglass import limits
 from runglass.errors import UserError
-from runglass.facts.model import BUCKETS
-from runglass.pricing.money import dollars
+from runglass.reports.amounts import Amount, Tallies, Tally, leaders, tallies
 from runglass.reports.filters import Filter
 from runglass.reports.steps import Step, Unit, clipped, steps
-from runglass.reports.usage import Totals, UsageRow, usage
+from runglass.reports.usage import Totals, UsageRow, totals_of, usage
 from runglass.store import lookups
 from runglass.store.database import Database, marks
-from runglass.store.rollups import SPEND, Key, sums
+from runglass.store.rollups import Key
 
 StackBy = Literal["model", "project", "branch", "agent", "member"]
 
@@ -36,6 +36,12 @@ class Series(Struct):
     totals: Totals
 
 
+class Excerpt(Series):
+    """Its rows are only the dearest keys."""
+
+    more: int  # How many keys they leave out.
+
+
 def every_step(db: Database, chosen: Filter, unit: Unit) -> list[Step]:
     """The period's steps. An open end is closed by the first or last thing that happened."""
     since, until = chosen.period
@@ -55,22 +61,44 @@ def every_step(db: Database, chosen: Filter, unit: Unit) -> list[Step]:
 
 
 def series(db: Database, chosen: Filter, unit: Unit, by: StackBy, top: int = 8) -> Series:
+    listed, whole = every_step(db, chosen, unit), usage(db, chosen, by)
+    names = [int(row.key) if by == "member" else row.key for row in whole.rows[:top]]
+    stacks = _stacks(_cells(db, chosen, listed, by, names), len(listed), names, len(whole.rows) > top)
+    return Series(listed, stacks, list(whole.rows), whole.totals)
+
+
+def excerpt(db: Database, chosen: Filter, unit: Unit, by: StackBy, top: int, most: int) -> Excerpt:
+    """As `series`, with only `most` rows, `top` or more. A team has tens of thousands of branches."""
     listed = every_step(db, chosen, unit)
-    whole = usage(db, chosen, by)
-    rows = [row for row in whole.rows if isinstance(row, UsageRow)]
-    names: list[str | None] = [row.key for row in rows[:top]]
-    key: str | Key = by
-    if len(rows) > top:
-        values = [int(row.key) if by == "member" else row.key for row in rows[:top]]
-        key = Key(by, f"CASE WHEN t.{by} IN ({marks(values)}) THEN t.{by} END", values)
-        names.append(None)
-    size = len(listed)
-    stacks = {name: Stack(name, [0.0] * size, [0] * size, [False] * size, [False] * size) for name in names}
-    measures = ("cost", " + ".join(BUCKETS), "unpriced", "partial")
-    cells = sums(db, SPEND, chosen, [key], measures, clipped(listed, chosen.period))
-    for n, name, _, cost, tokens, unpriced, partial in cells:
-        # A key that first appeared between the two queries is in the next page's figures.
-        if stack := stacks.get(None if name is None else str(name)):
-            stack.cost_usd[n], stack.tokens[n] = dollars(cost), tokens
-            stack.unpriced[n], stack.lower_bound[n] = unpriced > 0, unpriced + partial > 0
-    return Series(listed, list(stacks.values()), rows, whole.totals)
+    names, count = leaders(db, chosen, by, most)
+    cells = _cells(db, chosen, listed, by, names)
+    rows = [
+        UsageRow(str(name), **Tally(tally for (_, key), tally in cells.items() if key == name).fields())
+        for name in names
+    ]
+    stacks = _stacks(cells, len(listed), names[:top], count > top)
+    return Excerpt(listed, stacks, rows, totals_of(db, chosen, Tally(cells.values())), count - len(names))
+
+
+def _cells(db: Database, chosen: Filter, listed: list[Step], by: StackBy, names: list[Any]) -> Tallies:
+    """By the step's index and the name, which is None for all but `names`."""
+    key = Key(by, f"CASE WHEN t.{by} IN ({marks(names)}) THEN t.{by} END", names)
+    return tallies(db, chosen, [key], clipped(listed, chosen.period)) if names else {}
+
+
+def _stacks(cells: Tallies, size: int, names: list[Any], others: bool) -> list[Stack]:
+    stacked: dict[Any, dict[int, Tally]] = {name: defaultdict(Tally) for name in [*names, None]}
+    for (n, name), tally in cells.items():
+        stacked.get(name, stacked[None])[n].add(tally.counts)
+    return [_stack(name, size, stacked[name]) for name in ([*names, None] if others else names)]
+
+
+def _stack(name: object, size: int, by_step: dict[int, Tally]) -> Stack:
+    stack = Stack(
+        None if name is None else str(name), [0.0] * size, [0] * size, [False] * size, [False] * size
+    )
+    for n, tally in by_step.items():
+        amount = Amount(**tally.fields())
+        stack.cost_usd[n], stack.tokens[n] = amount.cost_usd, amount.tokens
+        stack.unpriced[n], stack.lower_bound[n] = amount.unpriced_requests > 0, amount.lower_bound
+    return stack

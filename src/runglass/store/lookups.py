@@ -43,6 +43,13 @@ def extent(db: Database, members: tuple[int, ...] | None) -> tuple[int, int] | N
     return None if first is None else (first, last)
 
 
+def last_at(db: Database, members: tuple[int, ...] | None) -> int | None:
+    """The end of `extent`, which an index gives at once."""
+    where, parameters = Selection(members=members).where("t")
+    [(last,)] = db.rows(f"SELECT MAX(last_at) FROM summaries t WHERE {where}", parameters)
+    return None if last is None else int(last)
+
+
 def busy_days(db: Database, selection: Selection) -> list[int]:
     """The starts of the days of UTC that can hold selected requests."""
     since, until = selection.period

@@ -42,8 +42,7 @@ class Paging(NamedTuple):
 def usual_period(visit: Visit, allowed: Members) -> str:
     """For an address without dates. All time where the usual period would be empty."""
     since, _ = parse_period(USUAL_PERIOD, None, zone_named(visit.config.timezone), clock.now())
-    _, last_at = lookups.extent(visit.db, allowed) or (0, 0)
-    return USUAL_PERIOD if last_at >= (since or 0) else ALL_TIME
+    return USUAL_PERIOD if (lookups.last_at(visit.db, allowed) or 0) >= (since or 0) else ALL_TIME
 
 
 def name_of(visit: Visit, column: str, name: str) -> str:

@@ -17,17 +17,22 @@ _FORMULA = re.compile(r'(^|;)(?=[ "]*[=+\-@＝＋－＠])')
 
 
 def cell(value: object) -> str:
+    if isinstance(value, str):
+        text = plain(value)
+        # Searching a whole text takes most of a large table's time, and few texts have a semicolon.
+        return _FORMULA.sub(r"\1'", text) if ";" in text or _FORMULA.match(text) else text
     if value is None:
         return ""
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, int | float):
+    if isinstance(value, int):
+        return str(value)
+    if isinstance(value, float):
         return format(Decimal(repr(value)), "f")  # 0.00001, not 1e-05.
     if isinstance(value, list | tuple) and all(isinstance(each, str) for each in value):
-        value = " ".join(value)
-    elif isinstance(value, list | tuple | dict | Struct):
-        value = msgspec.json.encode(value).decode()
-    return _FORMULA.sub(r"\1'", plain(str(value)))
+        return cell(" ".join(value))
+    nested = isinstance(value, list | tuple | dict | Struct)
+    return cell(msgspec.json.encode(value).decode() if nested else str(value))
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:

@@ -1,7 +1,6 @@
 from zoneinfo import ZoneInfo
 
 import pytest
-from msgspec.structs import replace
 
 from runglass.errors import UserError
 from runglass.pricing.table import Prices
@@ -262,7 +261,7 @@ def test_the_dearest_rows_and_the_others_are_those_of_the_whole_report(db, by, c
         store(db, session(*run(time, *work), *run(time + HOUR, request(time + HOUR, "small", input=M))))
     whole, short = usage(db, chosen, by), usage(db, chosen, by, most=3)
     *shown, others = short.rows
-    assert shown == [replace(row, unpriced_models=[]) for row in whole.rows[:3]]
+    assert shown == whole.rows[:3]
     assert (others.key, short.totals) == (OTHERS, whole.totals)
     for name in ("input", "requests", "unpriced_requests", "cost_usd"):
         assert getattr(others, name) == pytest.approx(sum(getattr(row, name) for row in whole.rows[3:]))

@@ -88,14 +88,6 @@ def leaders(db: Database, selection: Selection, column: str, most: int) -> tuple
     return [name for *_, name in ranked], len(found)
 
 
-def dearest(db: Database, selection: Selection, keys: Sequence[str | Key], most: int) -> Tallies:
-    """As `tallies`, but only the dearest and the busiest, and without the names of unpriced models."""
-    found: Tallies = {}
-    for row in sums(db, SPEND, selection, keys, _MEASURES, best=("cost", "requests"), limit=most):
-        found.setdefault(row[: 1 + len(keys)], Tally()).add(row[1 + len(keys) :])
-    return found
-
-
 def tallies(
     db: Database,
     selection: Selection,

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from runglass import clock
 from runglass.clock import DAY_MS
-from runglass.reports.amounts import Amount, Tally, dearest, tallies
+from runglass.reports.amounts import Amount, Tally, tallies
 from runglass.reports.amounts import UsageRow as UsageRow
 from runglass.reports.blocks import blocks
 from runglass.reports.filters import Filter
 from runglass.reports.steps import Step, Unit, clipped, steps
 from runglass.store import lookups
 from runglass.store.database import Database
-from runglass.store.rollups import Key
+from runglass.store.rollups import SPEND, Key, sums
 from runglass.store.runs import uncounted_runs
 
 By = Literal[
@@ -60,8 +61,8 @@ def usage(
 ) -> Usage:
     """Rows add up to the totals. By member, the key is the member's id as text.
 
-    With `most`, sessions or runs beyond that many are summed in a last row, and only the totals name
-    unpriced models. A year can have a hundred thousand runs, of which a table shows few.
+    With `most`, sessions or runs beyond that many are summed in a last row. A year can have a hundred
+    thousand runs, of which a table shows few.
     """
     if by == "block":
         listed, total = blocks(db, chosen, clock.now() if now is None else now)
@@ -86,7 +87,13 @@ def _dearest_first(row: UsageRow) -> tuple[float, int, str]:
 def _by_session(db: Database, chosen: Filter, by_run: bool, most: int | None) -> Usage:
     in_run = Key("session", "CASE WHEN t.run <> '' THEN t.session END")
     keys: list[str | Key] = [in_run, "run"] if by_run else ["session"]
-    found = tallies(db, chosen, keys) if most is None else dearest(db, chosen, keys, most + 2)
+    narrowed = chosen
+    if most is not None:
+        # Sorting every row with all of its measures takes twice as long as these two passes.
+        best = sums(db, SPEND, chosen, keys, ["cost"], best=("cost", "requests"), limit=most + 2)
+        leading = tuple(row[len(keys)] for row in best)
+        narrowed = replace(chosen, run=leading) if by_run else replace(chosen, session=leading)
+    found = tallies(db, narrowed, keys)
     total = Tally((found if most is None else tallies(db, chosen)).values())
     names = lookups.session_names(db, {key[1] for key in found} - {None})
     listed = []

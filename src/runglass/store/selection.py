@@ -26,7 +26,8 @@ class Selection(Struct, frozen=True, kw_only=True):
     branch: Names = None
     agent: Names = None
     model: Names = None
-    session: int | None = None  # Its `sessions.id`.
+    session: int | tuple[int, ...] | None = None  # Its `sessions.id`.
+    run: Names = None  # Only the table `spend` has it.
     members: tuple[int, ...] | None = None
 
     @property
@@ -39,6 +40,7 @@ class Selection(Struct, frozen=True, kw_only=True):
         for column, value in (
             *((column, getattr(self, column)) for column in NAMED),
             ("session", self.session),
+            ("run", self.run),
             ("member", self.members),
         ):
             if value is not None:

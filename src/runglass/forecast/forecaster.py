@@ -49,6 +49,7 @@ class Moments:
 class Forecaster:
     def __init__(self, prior: Prior, learnt: Learnt | None = None) -> None:
         self.prior, self.learnt = prior, learnt or Learnt()
+        self._latest: tuple[Trace, list[Guess]] | None = None
 
     def follow(self, trace: Trace) -> Moments:
         return Moments(trace, self.learnt.history)
@@ -57,15 +58,25 @@ class Forecaster:
         """Seconds that remain, at `LEVELS`."""
         return [expm1(quantile) for quantile in self._guess(moments, elapsed_s).quantiles]
 
+    def at_checkpoints(self, trace: Trace) -> list[list[float]]:
+        """`quantiles` at each checkpoint of a run that has ended."""
+        return [[expm1(quantile) for quantile in guess.quantiles] for guess in self._guesses(trace)]
+
     def learn(self, trace: Trace) -> None:
         """Takes a run that has ended. It is judged before it joins the history, as a new run would be."""
         ending = trace.ending
         if ending.telling:
-            moments, times = self.follow(trace), checkpoints(ending.duration_s)
-            guesses = [self._guess(moments, elapsed_s) for elapsed_s in times]
-            outcomes = [log1p(ending.duration_s - elapsed_s) for elapsed_s in times]
-            self.learnt.calibration.learn(guesses, outcomes, ending.finished)
+            outcomes = [log1p(ending.duration_s - elapsed_s) for elapsed_s in checkpoints(ending.duration_s)]
+            self.learnt.calibration.learn(self._guesses(trace), outcomes, ending.finished)
         self.learnt.history.learn(trace)
+        self._latest = None
+
+    def _guesses(self, trace: Trace) -> list[Guess]:
+        """Kept until something is learnt: a replay scores a run, and mostly learns from that run next."""
+        if self._latest is None or self._latest[0] is not trace:
+            moments = self.follow(trace)
+            self._latest = trace, [self._guess(moments, at) for at in checkpoints(trace.ending.duration_s)]
+        return self._latest[1]
 
     def _guess(self, moments: Moments, elapsed_s: float) -> Guess:
         inputs = self.prior.inputs(moments.at(elapsed_s))

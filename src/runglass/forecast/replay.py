@@ -105,10 +105,10 @@ def evaluate(traces: Sequence[Trace], prior: Prior) -> Evaluation:
     for index in in_order(traces, forecaster.learn, baseline.learn):
         if index in scored:
             trace = traces[index]
-            moments = forecaster.follow(trace)
-            for elapsed_s in checkpoints(trace.ending.duration_s):
+            times = checkpoints(trace.ending.duration_s)
+            for elapsed_s, quantiles in zip(times, forecaster.at_checkpoints(trace), strict=True):
                 left_s = trace.ending.duration_s - elapsed_s
-                ours.append((left_s, forecaster.quantiles(moments, elapsed_s)))
+                ours.append((left_s, quantiles))
                 theirs.append((left_s, baseline.quantiles(trace, elapsed_s)))
     result.points, result.forecast, result.baseline = len(ours), score(ours), score(theirs)
     result.gain = 1 - result.forecast.loss / result.baseline.loss

@@ -11,9 +11,11 @@ from runglass.demo.script import READ, TEST
 from runglass.pricing.table import bundled
 from runglass.reports.filters import Filter, parse_period
 from runglass.reports.timeline import timeline
-from runglass.web import bars, labels, trend
-from runglass.web.axis import Axis, without
-from runglass.web.lanes import COLUMNS, Drawing
+from runglass.web import labels
+from runglass.web.charts import bars, trend
+from runglass.web.charts.axis import Axis, without
+from runglass.web.charts.drawing import COLUMNS, Drawing
+from runglass.web.charts.lanes import lanes as lanes_of
 
 spans = st.lists(st.tuples(st.integers(0, 60), st.integers(0, 20)).map(lambda s: (s[0], s[0] + s[1])))
 
@@ -78,7 +80,7 @@ def test_one_failure_among_thousands_of_calls_keeps_its_own_mark(agents):
     for n in range(3000):
         script.step(READ, failed=n == 1234)
     script.finish()
-    lanes = {lane.label: lane for lane in drawn(agents, script).lanes()}
+    lanes = {lane.label: lane for lane in lanes_of(drawn(agents, script))}
     assert lanes["Reading"].figure == "3,000"
     assert len(lanes["Reading"].marks) <= COLUMNS + 2
     assert lanes["Reading"].marks[-1].tone == "failed"
@@ -90,7 +92,7 @@ def test_a_wait_for_permission_is_neither_model_time_nor_tool_time(agents):
     script.ask("test", "Run the tests")
     script.step(TEST, False, permission_s=60)
     script.finish()
-    lanes = {lane.label: lane.marks for lane in drawn(agents, script).lanes()}
+    lanes = {lane.label: lane.marks for lane in lanes_of(drawn(agents, script))}
     [wait] = lanes["Waiting for you"]
     assert wait.end - wait.start == pytest.approx(60_000, abs=5)
     others = lanes["Model"] + lanes["Commands"]
@@ -103,7 +105,7 @@ def test_subagents_that_work_at_once_have_a_lane_each(agents):
     script.delegate(["Explore", "Plan"], 3)
     script.delegate(["Explore"], 3)
     script.finish()
-    lanes = [lane for lane in drawn(agents, script).lanes() if "pale" in lane.marks[0].tone]
+    lanes = [lane for lane in lanes_of(drawn(agents, script)) if "pale" in lane.marks[0].tone]
     assert sorted(sum("pale" in mark.tone for mark in lane.marks) for lane in lanes) == [1, 2]
 
 
@@ -113,7 +115,7 @@ def test_an_interrupted_call_is_no_failure_on_the_timeline_as_in_the_reports(age
     script.step(TEST, True)
     script.call("Bash", "shell", script.at, failed=True, interrupted=True)
     drawing = drawn(agents, script)
-    [failures] = [lane for lane in drawing.lanes() if lane.label == "Failed calls"]
+    [failures] = [lane for lane in lanes_of(drawing) if lane.label == "Failed calls"]
     assert int(failures.figure) == drawing.timeline.session.tool_failures == 1
 
 

@@ -59,6 +59,33 @@ def test_a_lost_connection_shows_and_mends_itself_and_catches_up(agents, dashboa
     expect(page.locator("tbody")).to_contain_text("Done meanwhile")
 
 
+def test_a_page_that_is_open_during_an_upgrade_loads_the_new_styles_and_scripts(dashboard, page):
+    def as_of_another_version(route):
+        route.fulfill(content_type="text/html", body=route.fetch().text().replace("/static/", "/static/0"))
+
+    dashboard.open(page)
+    page.route(f"{dashboard.url}/", as_of_another_version, times=1)
+    with page.expect_event("load"):
+        dashboard.pulse.beat()
+    expect(page.locator("#connection")).to_have_text("Live")
+
+
+def test_a_browser_that_refuses_to_notify_still_follows_the_runs(agents, dashboard, page):
+    page.add_init_script(NOTIFICATIONS.replace("shown.push(", "throw new TypeError("))  # As on Android.
+    page.add_init_script("window.reportError = (error) => shown.push(error.name)")
+    dashboard.open(page)
+    expect(page.locator("#connection")).to_have_text("Live")
+    page.get_by_role("button", name="Notify me").click()
+    script = agents.session(clock.now() - 60_000)
+    script.ask("fix", "Mend it")
+    script.event("waiting", detail="permission", tool="Bash")
+    agents.save(script)
+    dashboard.pulse.beat()
+    page.wait_for_function("() => shown.length")
+    dashboard.pulse.beat()
+    expect(page).to_have_title(re.compile("Waiting for you"))
+
+
 def test_a_page_that_was_signed_out_says_so(dashboard, page, home):
     dashboard.open(page)
     expect(page.locator("#connection")).to_have_text("Live")

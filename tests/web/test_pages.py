@@ -2,16 +2,17 @@
 
 import json
 import re
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
 
 from runglass import clock, limits
+from runglass.clock import DAY_MS
 from runglass.demo import cast
 from runglass.demo.script import EDIT, READ, TEST, Move
 from runglass.reports.words import money
 
-DAY_MS = 86_400_000
 HOSTILE = '<img src=x onerror="document.title=1"><b>&amp;'
 
 
@@ -29,6 +30,23 @@ def test_every_page_is_accessible_and_fits_the_screen(demo, client, dashboard, p
         expect(page.get_by_text(re.compile("Replaying your runs|Ranking files"))).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") == width, path
         assert axe(page) == [], path
+
+
+def test_no_table_is_cut_off_at_any_width(demo, client, dashboard, page):
+    cut_off = """[...document.querySelectorAll("html, .scroll")]
+        .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.ariaLabel)"""
+    for path in ("/", "/usage", "/sessions", f"/sessions/{dearest(client)}", "/insights"):
+        dashboard.open(page, path)
+        for width in (360, 770, 960, 1110, 1280):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate(cut_off) == [], (path, width)
+
+
+def test_a_year_of_weeks_is_labelled_by_evenly_spaced_months(agents, dashboard, page):
+    agents.finished(at=clock.to_ms(datetime(2025, 8, 1, tzinfo=UTC)))
+    dashboard.open(page, "/usage?since=2025-06-04&until=2026-06-03")
+    months = ["Jul 2025", "Sep 2025", "Nov 2025", "Jan 2026", "Mar 2026", "May 2026"]
+    expect(page.locator(".chart .x")).to_have_text(months)
 
 
 def test_an_empty_page_says_what_to_do_next(dashboard, page):

@@ -19,7 +19,7 @@ KEYS: Sequence[By] = [key for key in get_args(By) if key != "member"]
 @click.command()
 @click.option("--by", type=click.Choice(KEYS, case_sensitive=False), default="day", help="Default: day.")
 @click.option(
-    "--why", "explain", is_flag=True, help="Explain the cost: cache misses, growth, the dearest runs."
+    "--why", "explain", is_flag=True, help="Explain the cost: cache misses, growth, the most expensive runs."
 )
 @click.option("--all", "in_full", is_flag=True, help=f"Do not fold a table beyond {limits.LIST_ROWS} rows.")
 @report_options

@@ -134,5 +134,5 @@ def print_why(why: Why, zone: tzinfo | None) -> None:
     note(f"Cache hit rate: {percent(why.cache_hit_rate)} of all input. The causes overlap.{unseen}")
     if why.dearest_runs:
         say()
-        say("The dearest runs", bold=True)
+        say("The most expensive runs", bold=True)
         print_runs(why.dearest_runs, zone)

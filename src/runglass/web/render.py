@@ -11,11 +11,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from litestar import MediaType, Response
 from markupsafe import Markup, escape
 
-from runglass import clock
+from runglass import clock, limits
 from runglass.live.words import agent_name
 from runglass.reports import words
-from runglass.web import bars, labels
+from runglass.web import labels
 from runglass.web.address import Address
+from runglass.web.charts import bars
 from runglass.web.site import AnyRequest, Link, Visit
 
 PLACES = (
@@ -47,7 +48,9 @@ def environment(more: Sequence[Path] = ()) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(places=PLACES, static=static_path(), money=words.money, tip=bars.tip)
+    templates.globals.update(
+        places=PLACES, static=static_path(), money=words.money, tip=bars.tip, warn_at=limits.WARN_AT
+    )
     templates.filters.update(
         number="{:,}".format,
         tokens=words.tokens,

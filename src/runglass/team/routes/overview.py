@@ -47,7 +47,6 @@ def overview(request: AnyRequest, asked: Filters) -> Response[str]:
             name_of=name_of,
             unnamed=UNNAMED,
             most=limits.TEAM_ROWS,
-            warn_at=limits.WARN_AT,
             states=Counter(each.run.state for each in going),
             budgets=period_budgets(db, visit.config, now, None),
             alerts=upkeep.latest_alerts(db, None if admin else member.id, limits.TEAM_ROWS),

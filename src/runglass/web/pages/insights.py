@@ -4,9 +4,10 @@ from litestar import Response, get
 
 from runglass import clock, limits
 from runglass.reports import insights, words
-from runglass.web import bars, present, trend
+from runglass.web import present
 from runglass.web.address import Address
 from runglass.web.asked import Filters
+from runglass.web.charts import bars, trend
 from runglass.web.pages.frame import filter_bar, usual_period
 from runglass.web.render import page
 from runglass.web.site import AnyRequest, visiting

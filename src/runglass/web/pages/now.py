@@ -13,9 +13,10 @@ from runglass.reports.series import series
 from runglass.reports.sessions import sessions
 from runglass.reports.steps import Unit, step_at
 from runglass.reports.usage import totals
-from runglass.web import labels, present, trend
+from runglass.web import labels, present
 from runglass.web.address import Address
 from runglass.web.asked import Asked
+from runglass.web.charts import trend
 from runglass.web.pages.frame import usual_period
 from runglass.web.render import page
 from runglass.web.site import AnyRequest, visiting

@@ -13,7 +13,9 @@ from runglass.reports.sessions import Sort, sessions
 from runglass.web import labels
 from runglass.web.api import timeline_of
 from runglass.web.asked import ALL_TIME, Filters
-from runglass.web.lanes import Drawing
+from runglass.web.charts.curves import curves
+from runglass.web.charts.drawing import Drawing
+from runglass.web.charts.lanes import lanes
 from runglass.web.pages.frame import PageNumber, Paging, filter_bar
 from runglass.web.render import page
 from runglass.web.site import AnyRequest, visiting
@@ -77,7 +79,9 @@ def one_session(
             visit,
             "session.html",
             timeline=timeline,
-            drawing=drawing,
+            lanes=lanes(drawing),
+            curves=curves(drawing),
+            folds=drawing.folds(),
             ticks=ticks,
             zoom=[[round(x, 4), at] for x, at in zip(axis.places, axis.times, strict=True)],
             window=window,

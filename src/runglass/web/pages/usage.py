@@ -7,11 +7,12 @@ from litestar.params import FromQuery
 
 from runglass import clock, limits
 from runglass.pricing.table import SUBSCRIBERS
-from runglass.reports.series import StackBy, series
+from runglass.reports.series import StackBy, excerpt
 from runglass.reports.usage import totals
-from runglass.web import present, trend
+from runglass.web import present
 from runglass.web.address import Address
 from runglass.web.asked import UNNAMED, Filters
+from runglass.web.charts import trend
 from runglass.web.pages.frame import filter_bar, name_of, usual_period
 from runglass.web.render import page
 from runglass.web.site import AnyRequest, visiting
@@ -28,7 +29,7 @@ def usage(
         db, now, usual = visit.db, clock.now(), usual_period(visit, visit.totals)
         chosen = trend.closed(db, asked.filter(visit, visit.totals, usual), now)
         unit = trend.unit_for(db, chosen)
-        found = series(db, chosen, unit, by, trend.STACKS)
+        found = excerpt(db, chosen, unit, by, trend.STACKS, limits.TOP_ROWS)
         before = trend.period_before(chosen, now)
         name = partial(name_of, visit, by)
         slots = trend.slots(found.steps, unit, chosen, Address(request), "/usage")

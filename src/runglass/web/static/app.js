@@ -50,10 +50,14 @@ async function load(part) {
 const loadParts = () => main.querySelectorAll("[data-load]").forEach(load);
 loadParts();
 
+const scriptOf = (page) => page.querySelector("script").getAttribute("src");
 const renew = throttled(async () => {
   if (document.hidden || !("refresh" in main.dataset)) return;
-  const fresh = (await read(location.href))?.getElementById("main");
+  const page = await read(location.href);
+  const fresh = page?.getElementById("main");
   if (!fresh) return;
+  // After an upgrade, the new page would not fit this one's styles and scripts.
+  if (scriptOf(page) !== scriptOf(document)) return location.reload();
   morph(main, fresh);
   loadedAt = performance.now();
   tick();

@@ -21,7 +21,7 @@ export function throttled(work, ms, rested = true) {
     await ready;
     while (wanted) {
       wanted = false;
-      await work();
+      await work().catch(reportError); // One failure must not end all later calls.
       await pause(ms);
     }
     busy = false;

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 # Wider bars look like blocks, not like a series.
@@ -17,7 +18,7 @@ class Layer(NamedTuple):
 
 
 class Slot(NamedTuple):
-    label: str  # On the axis.
+    label: str  # On the axis, where there is room for it. It may be empty.
     title: str
     link: str | None = None
     lower_bound: bool = False
@@ -71,7 +72,8 @@ def stacked(
 ) -> Chart:
     totals = [sum(layer.values[index] for layer in layers) for index in range(len(slots))]
     ticks = scale(max([0, *totals, *before]))
-    step, every = 100 / max(len(slots), 1), math.ceil(len(slots) / MOST_LABELS)
+    step, named = 100 / max(len(slots), 1), [index for index, slot in enumerate(slots) if slot.label]
+    labelled = dict(zip(named[:: math.ceil(len(named) / MOST_LABELS) or 1], cycle((2, 1))))
 
     def high(value: float) -> float:
         return 100 * value / ticks[-1]
@@ -90,9 +92,8 @@ def stacked(
         rows.append(("Total", whole))
         if index < len(before):
             rows.append(("Period before", words(before[index])))
-        labelled = 0 if index % every else 1 if index // every % 2 else 2
         x = round(index * step, 3)
-        bars.append(Bar(slot, x, boxes, round(top, 2), whole, tip(slot.title, *rows), labelled))
+        bars.append(Bar(slot, x, boxes, round(top, 2), whole, tip(slot.title, *rows), labelled.get(index, 0)))
     width = min(step * (0.56 if any(before) else 0.7), WIDEST)
     wider = min(step * 0.84, width * 1.5)
     path = "".join(

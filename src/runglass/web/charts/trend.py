@@ -17,13 +17,14 @@ from runglass.reports.steps import Step, Unit, clipped
 from runglass.reports.usage import UsageRow
 from runglass.store import lookups
 from runglass.store.database import Database
-from runglass.web import bars, labels
+from runglass.web import labels
 from runglass.web.address import Address
+from runglass.web.charts import bars
 
 Measure = Literal["cost", "tokens"]
 # As many as `theme.css` has tones.
 STACKS = 7
-# More weeks than this are labelled by month and year.
+# Among more weeks than this, only those in which a month begins are labelled.
 WEEKS_BY_DAY = 40
 # The longest period, in days, that is drawn in each unit.
 UNITS: tuple[tuple[int, Unit], ...] = ((2, "hour"), (100, "day"), (730, "week"))
@@ -86,11 +87,12 @@ def slots(steps: Sequence[Step], unit: Unit, chosen: Filter, here: Address, path
     for step, (since, until) in zip(steps, clipped(list(steps), chosen.period), strict=True):
         first, last = local(since, chosen.zone), local(until - 1, chosen.zone)
         day = f"{first:%b} {first.day}"
+        month = f"{last:%b %Y}" if first.day == 1 or first.month != last.month else ""
         label, title = {
             "hour": (step.key[-5:], f"{day}, {step.key[-5:]}"),
             "day": (day, f"{first:%A}, {day} {first.year}"),
             "week": (
-                f"{first:%b %Y}" if len(steps) > WEEKS_BY_DAY else day,
+                month if len(steps) > WEEKS_BY_DAY else day,
                 f"{day} to {last:%b} {last.day} {last.year}",
             ),
             "month": (f"{first:%b %Y}", f"{first:%B %Y}"),

@@ -20,7 +20,7 @@ from runglass.ledger.record import record
 from runglass.pricing.table import Prices
 from runglass.store import files, log, refusals, sessions
 from runglass.store.database import LOCAL
-from runglass.store.schema import migrate
+from runglass.store.schema import missing
 from runglass.store.sqlite import SQLite
 
 
@@ -74,7 +74,7 @@ def restore(home: Home, db: SQLite, path: Path, prices: Prices) -> Restored:
     changed: set[int] = set()
     with closing(SQLite(path, read_only=True)) as source, intake_lock(home):
         try:
-            migrate(source, True)
+            missing(source)  # Refuses a newer format. What is read here is the same in all older ones.
             ids = sessions.ids(source, LOCAL)
         except sqlite3.DatabaseError as error:
             raise UserError(

@@ -1,5 +1,6 @@
 """How sightings become facts. Every rule is idempotent and independent of order."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from operator import attrgetter
@@ -7,6 +8,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import astuple, replace
 
+from runglass import limits
 from runglass.facts.events import Event
 from runglass.facts.model import Facts, Request, Session, ToolCall, Total
 
@@ -20,7 +22,7 @@ BY_REQUEST_ID = "request:"
 # The key of a tool call whose hook had no id for it. It stands until the transcript shows the calls.
 MINTED = "minted:"
 
-_in_order = attrgetter("at", "key")
+_at, _in_order = attrgetter("at"), attrgetter("at", "key")
 
 
 def fill(a: F, b: F) -> F:
@@ -77,10 +79,14 @@ def merge(bundles: list[Facts]) -> Facts:
     )
 
 
-def joined(facts: Facts) -> Facts:
-    """Merged facts in which what two witnesses know by different keys stands once."""
-    if any(call.key.startswith(MINTED) for call in facts.tools) and not all(c.hook for c in facts.tools):
-        facts = replace(facts, tools=[call for call in facts.tools if not call.key.startswith(MINTED)])
+def joined(facts: Facts, transcribed: bool | None = None) -> Facts:
+    """Merged facts in which what two witnesses know by different keys stands once.
+
+    `transcribed` says whether a transcript has shown any call, for facts that are only a part of the whole.
+    """
+    if any(call.key.startswith(MINTED) for call in facts.tools):
+        if not all(call.hook for call in facts.tools) if transcribed is None else transcribed:
+            facts = replace(facts, tools=[call for call in facts.tools if not call.key.startswith(MINTED)])
     loose = {r.request_id: r for r in facts.requests if r.key.startswith(BY_REQUEST_ID)}
     if not loose:
         return facts
@@ -97,6 +103,16 @@ def joined(facts: Facts) -> Facts:
 
 def every(facts: Facts) -> Iterator[Keyed]:
     return chain(facts.events, facts.tools, facts.requests, facts.totals)
+
+
+def part(facts: list[K], since: int, until: int = limits.MAX_TIME_MS + 1) -> list[K]:
+    """Of facts that are in the order of time."""
+    return facts[bisect_left(facts, since, key=_at) : bisect_left(facts, until, key=_at)]
+
+
+def between(facts: Facts, since: int, until: int = limits.MAX_TIME_MS + 1) -> Facts:
+    """The same session with only the merged facts of a period."""
+    return replace(facts, **{name: part(getattr(facts, name), since, until) for name in LISTS})
 
 
 def select(facts: Facts, keep: Callable[[Any], bool]) -> Facts:

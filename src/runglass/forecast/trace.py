@@ -1,10 +1,13 @@
 """A run as the forecaster sees it: its main thread's steps, on a clock that stops while it waits."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from math import inf
+from operator import itemgetter
 from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from runglass import limits
 from runglass.facts.events import Prompt
@@ -14,6 +17,7 @@ from runglass.runs.plan import progress
 
 # Stands in where no witness saw the prompt. An empty one would look like nothing in the training data.
 _ORDINARY_PROMPT = Prompt(chars=80, words=14, lines=1)
+_time = itemgetter(0)
 
 
 class Step(NamedTuple):
@@ -34,6 +38,9 @@ class Ending(NamedTuple):
     finished: bool  # Otherwise the run is censored: it would have taken at least `duration_s`.
     telling: bool  # Its duration says something about the task: no failure, lost end or hidden wait.
     commands: list[tuple[str, float]]  # Each command that ran to its end, and its seconds.
+
+
+_NOT_OVER = Ending(0, 0, False, False, [])
 
 
 class Trace(NamedTuple):
@@ -67,6 +74,13 @@ class ActiveClock:
             return 0.0
         since, until, active = self._stretches[place - 1]
         return (active + min(at, until) - since) / 1000
+
+    def agrees_until(self, other: "ActiveClock") -> float:
+        """The time up to which both give the same."""
+        for mine, theirs in zip_longest(self._stretches, other._stretches, fillvalue=(inf, inf, inf)):
+            if mine != theirs:
+                return min(mine[1], theirs[1]) if mine[0] == theirs[0] else min(mine[0], theirs[0])
+        return inf
 
 
 def _work(call: ToolCall) -> str:
@@ -116,10 +130,47 @@ def _ending(facts: RunFacts, clock: ActiveClock) -> Ending:
     return Ending(at, duration_s, run.state == "finished", telling, commands)
 
 
+def _trace(run: Run, project: str | None, previous: Run | None, steps: list[Step], ending: Ending) -> Trace:
+    context = previous.context_tokens if previous else None
+    prompt = run.prompt or _ORDINARY_PROMPT
+    return Trace(run.session_id, project or "", run.started_at, prompt, context, steps, ending)
+
+
 def trace_of(facts: RunFacts, project: str | None, previous: Run | None = None) -> Trace:
     """`previous` is the session's run before this one, whose context and task list it inherits."""
-    run, clock = facts.run, ActiveClock(facts)
-    steps = [step for _, step in sorted(_steps(facts, previous, clock), key=lambda timed: timed[0])]
-    prompt = run.prompt or _ORDINARY_PROMPT
-    context = previous.context_tokens if previous else None
-    return Trace(run.session_id, project or "", run.started_at, prompt, context, steps, _ending(facts, clock))
+    clock = ActiveClock(facts)
+    steps = [step for _, step in sorted(_steps(facts, previous, clock), key=_time)]
+    return _trace(facts.run, project, previous, steps, _ending(facts, clock))
+
+
+class Tracer:
+    """Does as `trace_of` for a run that goes on, and makes only the steps again that can have changed."""
+
+    def __init__(self, facts: RunFacts) -> None:
+        self.clock = ActiveClock(facts)
+        self._tasks: dict[str, bool] = {}
+        self._times: list[int] = []
+        self._steps: list[Step] = []
+
+    def trace(self, facts: RunFacts, project: str | None, previous: Run | None, changed_at: int) -> Trace:
+        """The session's facts before `changed_at` are as before. A prompt can claim work just before it."""
+        clock, tasks = ActiveClock(facts), previous.tasks if previous else {}
+        since = min(changed_at - limits.LATE_HOOK_MS, clock.agrees_until(self.clock))
+        since = since if self._steps and tasks == self._tasks else 0
+        calls = [
+            call
+            for call in facts.tools
+            if (call.ended_at or call.at) >= since
+            or call.background
+            or call.task
+            or call.plan_total is not None
+        ]
+        steps = _steps(replace(facts, tools=calls), previous, clock)
+        fresh, kept = (
+            sorted((each for each in steps if each[0] >= since), key=_time),
+            bisect_left(self._times, since),
+        )
+        self._times[kept:] = [at for at, _ in fresh]
+        self._steps = self._steps[:kept] + [step for _, step in fresh]
+        self.clock, self._tasks = clock, tasks
+        return _trace(facts.run, project, previous, self._steps, _NOT_OVER)

@@ -128,11 +128,13 @@ def delete_session(db: Database, stored: Stored) -> None:
 def _keep_only(db: Database, stored: Stored, new: Facts, prices: Prices) -> None:
     kept = {fact.key for fact in every(new)}
     prompts = {event.key: event.prompt for event in new.events}
-    for seq, entry in log.entries(db, stored.id):
+
+    def thinned(entry: Facts) -> Facts:
         left = select(entry, lambda fact: fact.key in kept)
         left.events = [replace(event, prompt=prompts[event.key]) for event in left.events]
-        if left != entry:
-            log.rewrite(db, seq, left)
+        return left
+
+    log.rewrite(db, stored.id, thinned)
     total_at = new.totals[-1].at if new.totals else None
     rederive(db, sessions.save(db, stored.member, new.session, total_at), prices)
 

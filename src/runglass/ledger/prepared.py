@@ -8,7 +8,7 @@ from runglass.facts.model import Facts, Session
 from runglass.ledger import copies, refusing
 from runglass.ledger.derive import derive
 from runglass.ledger.rebuild import rederive_forks
-from runglass.ledger.record import admit, entry_of
+from runglass.ledger.record import admit
 from runglass.ledger.remainder import side_calls
 from runglass.pricing.table import Prices
 from runglass.store import claims, derived, log, refusals, sessions
@@ -35,7 +35,7 @@ def prepare(facts: Facts, prices: Prices) -> Prepared:
     whole = joined(facts)
     return Prepared(
         facts.session,
-        entry_of(facts),
+        log.entry_of(facts),
         facts.horizon,
         last_at,
         facts.totals[-1].at if facts.totals else None,

@@ -3,15 +3,17 @@
 from msgspec.structs import replace
 
 from runglass import limits
-from runglass.facts.merge import LISTS, every, joined, merge, merge_sessions, select
+from runglass.facts.merge import every, merge, merge_sessions, part, select
 from runglass.facts.model import Facts, Request, Session
 from runglass.ledger import copies, refusing
-from runglass.ledger.derive import derive
 from runglass.ledger.rebuild import rederive, rederive_forks
+from runglass.ledger.tail import Tail, Tails
 from runglass.pricing.table import Prices
 from runglass.store import claims, derived, log, refusals, sessions
 from runglass.store.database import Database
 from runglass.store.sessions import Stored
+
+_tails = Tails()
 
 
 def record(db: Database, member: int, facts: Facts, prices: Prices) -> set[int]:
@@ -58,12 +60,6 @@ def _save(db: Database, member: int, session: Session, before: Stored | None) ->
     return sessions.save(db, member, session, before.total_at if before else None)
 
 
-def entry_of(facts: Facts) -> bytes:
-    """The `sessions` table has the rest of what is known of the session."""
-    session = facts.session
-    return log.pack(replace(facts, session=Session(session.agent, session.id, session.at)))
-
-
 def _append(
     db: Database, stored: Stored, facts: Facts, prices: Prices, earliest: int, before: Stored | None
 ) -> tuple[Stored, set[int]]:
@@ -72,54 +68,44 @@ def _append(
     if not renamed and not any(every(facts)):
         return stored, set()
     earliest = min([earliest, *(fact.at for fact in every(facts))])
-    whole = before is None or facts.totals or before.session.parent != stored.session.parent
+    whole = before is None or bool(facts.totals) or before.session.parent != stored.session.parent
     cut, previous = (0, None) if whole else derived.restart_point(db, stored, earliest)
-    if cut <= (stored.total_at or -1):
-        cut, previous = 0, None
     while True:
-        old = (
-            log.sightings(db, stored, max(cut - limits.WITNESS_SKEW_MS, 0))
-            if before
-            else Facts(stored.session)
-        )
-        new = merge([old, replace(facts, session=stored.session)])
-        news, first_at, last_at = _news(old, new)
-        # The end of a tool call whose start lies further back.
-        if not cut or (first_at >= cut and all(call.name for call in news.tools)):
+        tail = _tails.take(db, stored, cut, previous)
+        news, first_at, last_at = tail.news_in(replace(facts, session=stored.session))
+        whole = whole or _moves_side_calls(stored, tail, first_at)
+        # A call that has no name yet can be the end of one whose start lies further back.
+        if not cut or (not whole and first_at >= cut and all(call.name for call in news.tools)):
             break
         cut, previous = 0, None
     if not renamed and not any(every(news)):
+        _tails.keep(stored, tail)
         return stored, set()
 
-    log.append(
-        db, log.FACTS, stored.id, last_at or facts.session.at, entry_of(replace(news, horizon=facts.horizon))
-    )
-    changed = {stored.id}
+    tail.append(db, stored, replace(news, horizon=facts.horizon), last_at or facts.session.at)
     if news.totals:
-        stored = sessions.save(db, stored.member, stored.session, new.totals[-1].at)
-    if cut:
-        recent = select(joined(new), lambda fact: fact.at >= cut)
-        derived.replace(db, stored, cut, derive(recent, previous, prices, []))
-    else:
-        rederive(db, stored, prices, joined(new))
-        if stored.total_at is not None:
-            changed |= rederive_forks(db, stored, prices)
-    return stored, changed
+        stored = sessions.save(db, stored.member, stored.session, tail.facts().totals[-1].at)
+    if whole:
+        rederive(db, stored, prices, tail.facts())
+        return stored, {stored.id} | (
+            set() if stored.total_at is None else rederive_forks(db, stored, prices)
+        )
+    derived.replace(db, stored, cut, tail.rows(prices))
+    _tails.keep(stored, tail)
+    return stored, {stored.id}
+
+
+def _moves_side_calls(stored: Stored, tail: Tail, first_at: int) -> bool:
+    """A client's own total counts the requests up to the next prompt, and the rest of it is side calls."""
+    if stored.total_at is None or first_at == limits.MAX_TIME_MS:
+        return False
+    if tail.previous and tail.previous.prompt and tail.previous.started_at > stored.total_at:
+        return False
+    return all(event.kind != "prompt" for event in part(tail.facts().events, stored.total_at + 1, first_at))
 
 
 def _names(session: Session) -> tuple[object, ...]:
     return session.project, session.title, session.parent, session.matches
-
-
-def _news(old: Facts, new: Facts) -> tuple[Facts, int, int]:
-    """The facts that differ, and the first and the last time that they or their old selves have."""
-    news, times = Facts(new.session), []
-    for name in LISTS:
-        known = {fact.key: fact for fact in getattr(old, name)}
-        differing = [fact for fact in getattr(new, name) if known.get(fact.key) != fact]
-        setattr(news, name, differing)
-        times += [fact.at for fact in differing] + [known[f.key].at for f in differing if f.key in known]
-    return news, min(times, default=limits.MAX_TIME_MS), max(times, default=0)
 
 
 def _take_over(db: Database, maker: Stored, copier: int, keys: set[int], prices: Prices) -> set[int]:
@@ -134,9 +120,7 @@ def _strip(db: Database, session: int, keys: set[int], prices: Prices) -> list[R
         return []
     held = log.sightings(db, stored)
     going = copies.going_with(held, keys)
-    for seq, entry in log.entries(db, stored.id):
-        if any(fact.key in going for fact in every(entry)):
-            log.rewrite(db, seq, select(entry, lambda fact: fact.key not in going))
+    log.rewrite(db, stored.id, lambda entry: select(entry, lambda fact: fact.key not in going))
     rederive(db, stored, prices)
     return [request for request in held.requests if request.key in going]
 

@@ -3,7 +3,7 @@
 from runglass.pricing.table import Prices
 
 # Raised whenever the same facts would give other rows, so that stored rows are made again.
-RULES = 1
+RULES = 2
 
 
 def stamp(prices: Prices) -> str:

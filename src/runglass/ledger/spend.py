@@ -44,6 +44,17 @@ class _Cell(Struct, gc=False):
     growth_cost: int = 0
 
 
+class Account(Struct):
+    """A run's requests so far."""
+
+    requests: int = 0
+    tokens: int = 0
+    cost: int = 0
+    unpriced: int = 0
+    partial: int = 0
+    threads: dict[str | None, Thread] = {}  # By subagent.
+
+
 def subagent_types(facts: Facts) -> dict[str, str]:
     started = {
         e.subagent: e.detail for e in facts.events if e.kind == "subagent_start" and e.subagent and e.detail
@@ -62,17 +73,15 @@ def missed_tokens(before: Thread, request: Request) -> int:
 
 
 class Spend:
-    def __init__(self, prices: Prices, types: dict[str, str], main: Thread) -> None:
+    def __init__(self, prices: Prices, types: dict[str, str]) -> None:
         self.prices = prices
         self.types = types
-        self.main = replace(main)
         self._cells: list[_Cell] = []
 
-    def add(self, requests: Iterable[Request], run: str, branch: str) -> tuple[int, int, int, int, int]:
-        """Takes one run's requests in order. Returns their count, tokens, cost, unpriced and partial."""
+    def add(self, requests: Iterable[Request], run: str, branch: str, account: Account) -> None:
+        """Takes one run's requests in order."""
         cells: dict[tuple[int, str | None, str, str], _Cell] = {}
-        threads: dict[str | None, Thread] = {None: self.main}
-        count = tokens = spent = unpriced = partial = 0
+        threads = account.threads
         for request in requests:
             subagent = self.types.get(request.subagent, UNTYPED) if request.subagent else ""
             if request.purpose == "side":
@@ -95,14 +104,9 @@ class Spend:
             if cost is None:
                 cost = 0
                 cell.unpriced += 1
-                unpriced += 1
-            if request.partial:
-                cell.partial += 1
-                partial += 1
+            cell.partial += request.partial
             cell.cost += cost
-            count += 1
-            tokens += context + request.output
-            spent += cost
+            account.tokens += context + request.output
             if request.purpose == "side":
                 cell.side_tokens += context + request.output
                 cell.side_cost += cost
@@ -114,7 +118,11 @@ class Spend:
                 if (thread := threads.get(request.subagent)) is None:
                     thread = threads[request.subagent] = Thread()
                 self._explain(cell, thread, request, context, cost)
-        return count, tokens, spent, unpriced, partial
+        for cell in cells.values():
+            account.requests += cell.requests
+            account.cost += cell.cost
+            account.unpriced += cell.unpriced
+            account.partial += cell.partial
 
     def _explain(self, cell: _Cell, thread: Thread, request: Request, context: int, cost: int) -> None:
         if missed := missed_tokens(thread, request):

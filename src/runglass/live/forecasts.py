@@ -8,11 +8,12 @@ from runglass.forecast.forecaster import Forecaster
 from runglass.forecast.history import remember
 from runglass.forecast.outlook import Forecast
 from runglass.forecast.steady import Follower
-from runglass.forecast.trace import ActiveClock, trace_of
+from runglass.forecast.trace import Tracer
+from runglass.ledger.tail import Tail
 from runglass.live import learning
 from runglass.reports.runs import QUANTILES
 from runglass.runs.model import Run
-from runglass.store import sessions
+from runglass.store import derived, sessions
 from runglass.store.database import LOCAL, Database
 from runglass.store.runs import StoredRun
 from runglass.store.sessions import Stored
@@ -20,7 +21,8 @@ from runglass.store.sessions import Stored
 
 class _Followed(NamedTuple):
     seen: tuple[object, ...]  # The run as it was when its facts were last read.
-    clock: ActiveClock
+    tail: Tail
+    tracer: Tracer
     follower: Follower
     latest: dict[int, Forecast]  # The last one made, by its time.
 
@@ -44,7 +46,7 @@ class Forecasts:
         at = run.last_at + max(0, now - run.last_at) // 1000 * 1000
         if at not in followed.latest:
             followed.latest.clear()
-            followed.latest[at] = followed.follower.at(followed.clock(at))
+            followed.latest[at] = followed.follower.at(followed.tracer.clock(at))
         return followed.latest[at]
 
     def quantiles(self, found: StoredRun, now: int) -> dict[str, float] | None:
@@ -75,12 +77,20 @@ class Forecasts:
         follower = known.follower if known and known.follower.forecaster is forecaster else None
         if known and follower and known.seen == seen:
             return known
-        for facts, previous in learning.runs_from(self.db, stored, run.started_at):
+        cut, previous = derived.restart_point(self.db, stored, run.started_at + limits.WITNESS_SKEW_MS)
+        if known and not known.tail.catch_up(self.db, stored, cut):
+            known = None
+        self._followed.pop(key, None)  # Its tail and its tracer hold only together.
+        tail = known.tail if known else Tail(self.db, stored, cut, previous)
+        runs, changed_at = tail.runs(tail.facts())
+        for facts in runs:
             if facts.run.id == run.id:
-                trace = trace_of(facts, stored.session.project, previous)
+                tracer = known.tracer if known else Tracer(facts)
+                trace = tracer.trace(facts, stored.session.project, previous, changed_at)
                 if follower:
                     follower.update(trace)
-                followed = _Followed(seen, ActiveClock(facts), follower or Follower(forecaster, trace), {})
+                followed = _Followed(seen, tail, tracer, follower or Follower(forecaster, trace), {})
                 remember(self._followed, key, followed, limits.MAX_FOLLOWED_RUNS)
                 return followed
+            previous = facts.run
         return None  # It was forgotten a moment ago.

@@ -5,8 +5,8 @@ from itertools import groupby
 from msgspec import Struct
 
 from runglass.facts.model import Facts, FileUse
-from runglass.ledger.derive import duration_ms
 from runglass.ledger.spend import UNTYPED, subagent_types
+from runglass.ledger.tally import duration_ms
 from runglass.pricing.money import dollars
 from runglass.pricing.table import Prices
 from runglass.reports.filters import Filter

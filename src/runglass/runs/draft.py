@@ -2,8 +2,9 @@
 
 from runglass import limits
 from runglass.facts.events import Event, Prompt
-from runglass.facts.model import Request, ToolCall
+from runglass.facts.model import ToolCall
 from runglass.runs.model import Sign, State
+from runglass.runs.work import Work
 
 # Of two signs for one turn the heavier holds. Those that are not listed only show that work has ceased.
 _WEIGHT: dict[Sign | None, int] = {"unsure": 1, "stop": 2, "failure": 3, "interrupt": 4}
@@ -27,8 +28,7 @@ class Draft:
         self.prompted: set[tuple[bool, str | None]] = set()  # The witness and id of each prompt.
         self.borrowed_id = False  # It began under the id of an earlier turn.
         self.events: list[Event] = []
-        self.tools: list[ToolCall] = []
-        self.requests: list[Request] = []
+        self.work = Work(at)
 
         self.acted_at = at  # The latest activity, but for the ends of tool calls.
         self.worked_at = 0  # The latest work of the main thread.
@@ -54,15 +54,15 @@ class Draft:
 
     @property
     def hook(self) -> bool:
-        return any(event.hook for event in self.events) or any(call.hook for call in self.tools)
+        return self.work.hook or any(event.hook for event in self.events)
 
     def last_activity(self, until: int = limits.MAX_TIME_MS) -> int:
-        ends = [call.ended_at or 0 for call in self.tools[-limits.MAX_OPEN_CALLS :]]
+        ends = [call.ended_at or 0 for call in self.work.recent()]
         return max([self.acted_at, *(end for end in ends if end <= until)])
 
     def open_calls(self, at: int = limits.MAX_TIME_MS) -> list[ToolCall]:
         """The calls that are going at a time. A refused call has no end, but its thread moves on."""
-        recent = self.tools[-limits.MAX_OPEN_CALLS :]
+        recent = self.work.recent()
         moved_on = {call.subagent: call.at for call in recent if (call.ended_at or at + 1) <= at}
         return [
             call

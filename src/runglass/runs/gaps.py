@@ -3,20 +3,23 @@
 A transcript shows no permission dialog and no sleep of the machine. Both hide in the time between two lines.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 
 from runglass import limits
 from runglass.facts.model import ToolCall
 from runglass.runs.draft import Draft
+from runglass.runs.work import Span
 
-Span = tuple[int, int]
 _INSTANT = ("read", "edit", "plan")
 
 
 def held_up(run: Draft) -> Iterator[Span]:
     """When calls that no hook saw must have been waiting for permission."""
-    if any((call.ended_at or 0) - call.at > limits.INSTANT_TOOL_MS for call in run.tools) and not run.hook:
+    if not run.hook and any(
+        (call.ended_at or 0) - call.at > limits.INSTANT_TOOL_MS for call in run.work.tools
+    ):
         for since, until, calls in _gaps(run, limits.INSTANT_TOOL_MS):
             if calls and all(call.ended_at and call.duration_ms is None for call in calls):
                 instant = all(call.action in _INSTANT for call in calls)
@@ -38,16 +41,16 @@ def _sleeps(run: Draft) -> set[Span]:
 
 def _gaps(run: Draft, longer_than: int) -> Iterator[tuple[int, int, list[ToolCall]]]:
     """Each with the calls that were going. A call that only waits for its subagent does not count."""
-    moments = {run.started_at, *(call.ended_at or call.at for call in run.tools)}
-    moments.update(fact.at for facts in (run.events, run.tools, run.requests) for fact in facts)
-    moments.update(woke_at for _, woke_at in _sleeps(run))
-    delegated = {fact.subagent for facts in (run.tools, run.requests) for fact in facts} - {None}
-    begun = 0
-    for since, until in pairwise(sorted(moments)):
-        if until - since > longer_than and since >= run.started_at:
-            while begun < len(run.tools) and run.tools[begun].at <= since:
-                begun += 1
-            recent = run.tools[max(0, begun - limits.MAX_OPEN_CALLS) : begun]
-            going = [call for call in recent if (call.ended_at or 0) >= until]
-            going += [call for call in recent[-1:] if call.ended_at is None]  # Earlier ones were refused.
-            yield since, until, [call for call in going if call.child not in delegated]
+    work, never = run.work, limits.MAX_TIME_MS
+    marks = sorted([event.at for event in run.events] + [woke_at for _, woke_at in _sleeps(run)])
+    for first, last in [*work.lulls, (work.last_at, never)]:
+        if last - first <= longer_than:
+            continue
+        recent = work.recent(work.begun_by(first))
+        moments = {first, last, *marks[bisect_right(marks, first) : bisect_right(marks, last)]}
+        moments.update(end for call in recent if first < (end := call.ended_at or 0) < last)
+        for since, until in pairwise(sorted(moments - {never})):
+            if until - since > longer_than:
+                going = [call for call in recent if (call.ended_at or 0) >= until]
+                going += [call for call in recent[-1:] if call.ended_at is None]  # Earlier ones were refused.
+                yield since, until, [call for call in going if not (call.child and call.child in work.times)]

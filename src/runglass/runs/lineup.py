@@ -6,13 +6,14 @@ nothing after it changes what came before, so deriving can restart there.
 """
 
 from runglass import limits
-from runglass.facts.model import Facts
+from runglass.facts.events import Event
 from runglass.runs.draft import Draft
 from runglass.runs.model import Run
+from runglass.runs.work import twin_of
 
 
 class Lineup:
-    def __init__(self, facts: Facts, previous: Run | None) -> None:
+    def __init__(self, previous: Run | None) -> None:
         self.drafts: list[Draft] = []
         self.seeds: set[str] = set()
         self.front: Draft | None = None  # The run that has the main thread, or had it last.
@@ -23,8 +24,16 @@ class Lineup:
         self.turns: dict[str, Draft | None] = dict.fromkeys(previous.prompt_ids if previous else ())
         self.owners: dict[str, Draft] = {}  # By subagent.
         # A turn's work can overtake the hook of its prompt, which is then taken early.
-        self.prompts = {e.prompt_id: e for e in reversed(facts.events) if e.kind == "prompt" and e.prompt_id}
+        self.prompts: dict[str, Event] = {}
         self.taken: set[str] = set()
+
+    def __copy__(self) -> "Lineup":
+        twin, twins = twin_of(self), {draft: twin_of(draft) for draft in self.drafts}
+        twin.drafts, twin.front = [*twins.values()], self.front and twins[self.front]
+        twin.held, twin.since_break = ([twins[run] for run in runs] for runs in (self.held, self.since_break))
+        twin.turns = {turn: run and twins[run] for turn, run in self.turns.items()}
+        twin.owners = {name: twins[run] for name, run in self.owners.items()}
+        return twin
 
     @property
     def working(self) -> Draft | None:

@@ -1,32 +1,82 @@
 """The state machine: one pass over a session's facts, in the order of time, sorts them into runs."""
 
+from bisect import bisect_left
+from copy import copy
+from operator import attrgetter
+
+from runglass import limits
 from runglass.facts.events import Event
-from runglass.facts.model import Facts, Request
+from runglass.facts.merge import between
+from runglass.facts.model import Facts, Request, ToolCall
 from runglass.runs.draft import Draft
 from runglass.runs.ends import cease, end_turn
 from runglass.runs.lineup import Lineup
 from runglass.runs.model import Run, RunFacts
-from runglass.runs.order import ENDS, Work, in_order
+from runglass.runs.order import ENDS, Moment, in_order
 from runglass.runs.starts import overtaken, prompted, unprompted
 from runglass.runs.summary import summarise
 
 
 def derive_runs(facts: Facts, previous: Run | None = None) -> list[RunFacts]:
     """The runs in merged facts, oldest first. `previous` is the run before the first of these facts."""
-    line = Lineup(facts, previous)
-    for fact in in_order(facts):
+    line = Lineup(previous)
+    _sort(line, facts, in_order(facts))
+    return _runs(line, facts, previous)
+
+
+class Machine:
+    """Does as `derive_runs` for facts that grow, and sorts only those since its mark again."""
+
+    def __init__(self, previous: Run | None) -> None:
+        self._previous = previous
+        self._line, self._mark = Lineup(previous), 0
+
+    def runs(self, facts: Facts, changed_at: int) -> list[RunFacts]:
+        """The facts before `changed_at` are those of the last time."""
+        if not stands(self._mark, changed_at):
+            self._line, self._mark = Lineup(self._previous), 0
+        recent, mark = between(facts, self._mark), mark_in(facts)
+        if self._mark:  # An earlier call can end in an interrupt.
+            recent.tools = [c for c in facts.tools if c.interrupted and c.at < self._mark] + recent.tools
+        moments = in_order(recent)
+        first, last = (bisect_left(moments, at, key=attrgetter("at")) for at in (self._mark, mark))
+        if mark > self._mark:
+            _sort(self._line, facts, moments[first:last])
+            self._mark, first = mark, last
+        line = copy(self._line)
+        _sort(line, facts, moments[first:])
+        return _runs(line, facts, self._previous)
+
+
+def mark_in(facts: Facts) -> int:
+    """The latest start of a slot that lies so far before the last work that few facts will come before it."""
+    last_at = max((some[-1].at for some in (facts.tools, facts.requests) if some), default=0)
+    return max(last_at - limits.WITNESS_SKEW_MS, 0) // limits.SLOT_MS * limits.SLOT_MS
+
+
+def stands(mark: int, changed_at: int) -> bool:
+    """Whether the facts before a mark are still in the same runs. A prompt can claim work just before it."""
+    return changed_at > mark + limits.LATE_HOOK_MS
+
+
+def _sort(line: Lineup, facts: Facts, moments: list[Moment]) -> None:
+    line.prompts = {e.prompt_id: e for e in reversed(facts.events) if e.kind == "prompt" and e.prompt_id}
+    for fact in moments:
         if isinstance(fact, Event):
             _event(line, fact)
         else:
             _work(line, fact)
+
+
+def _runs(line: Lineup, facts: Facts, previous: Run | None) -> list[RunFacts]:
     runs = []
     for draft in line.drafts:
         previous = summarise(draft, facts.session, previous)
-        runs.append(RunFacts(previous, draft.events, draft.tools, draft.requests))
+        runs.append(RunFacts(previous, draft.events, draft.work.tools, draft.work.requests))
     return runs
 
 
-def _work(line: Lineup, fact: Work) -> None:
+def _work(line: Lineup, fact: ToolCall | Request) -> None:
     run = line.front
     if fact.subagent is not None:
         run = _subagent(line, fact.subagent, fact.at)
@@ -39,13 +89,10 @@ def _work(line: Lineup, fact: Work) -> None:
     if run is None:
         return
     run.acted_at = fact.at
-    if isinstance(fact, Request):
-        run.requests.append(fact)
-    else:
-        run.tools.append(fact)
-        if fact.child:
-            line.owners[fact.child] = run
-            run.subagent_works(fact.child, fact.at)
+    run.work.add(fact)
+    if isinstance(fact, ToolCall) and fact.child:
+        line.owners[fact.child] = run
+        run.subagent_works(fact.child, fact.at)
 
 
 def _subagent(line: Lineup, name: str, at: int, hook: bool = False) -> Draft | None:

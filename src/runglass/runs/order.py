@@ -5,15 +5,15 @@ from operator import attrgetter
 from runglass.facts.events import Event
 from runglass.facts.model import Facts, Request, ToolCall
 
-Work = ToolCall | Request
+Moment = Event | ToolCall | Request
 
 ENDS = ("stop", "failure", "interrupt")
 
 
-def in_order(facts: Facts) -> list[Event | Work]:
+def in_order(facts: Facts) -> list[Moment]:
     """Within one millisecond: what is left of an earlier turn, a prompt, work, and then all else."""
     prompts = [event for event in facts.events if event.kind == "prompt"]
-    rest: list[Event | Work] = [request for request in facts.requests if request.purpose != "side"]
+    rest: list[Moment] = [request for request in facts.requests if request.purpose != "side"]
     rest += facts.tools
     rest += [event for event in facts.events if event.kind != "prompt"]
     rest += [_interrupt(call) for call in facts.tools if call.interrupted and call.subagent is None]
@@ -24,7 +24,7 @@ def in_order(facts: Facts) -> list[Event | Work]:
     return sorted([*earlier, *prompts, *rest], key=attrgetter("at"))
 
 
-def _precedes(fact: Event | Work, prompt_id: str | None) -> bool:
+def _precedes(fact: Moment, prompt_id: str | None) -> bool:
     if fact.prompt_id and prompt_id:
         return fact.prompt_id != prompt_id
     return isinstance(fact, Event) and fact.kind in ENDS

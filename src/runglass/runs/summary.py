@@ -3,8 +3,10 @@
 from _blake2 import blake2b
 from bisect import bisect_right
 from itertools import pairwise
+from operator import attrgetter
 
 from runglass import limits
+from runglass.facts.events import Event
 from runglass.facts.model import Client, Facts, Session, ToolCall
 from runglass.runs.draft import Draft
 from runglass.runs.gaps import pauses
@@ -12,7 +14,9 @@ from runglass.runs.model import Activity, Run, Step
 from runglass.runs.plan import progress
 from runglass.runs.stuck import circling
 from runglass.runs.waits import waits_of
+from runglass.runs.work import Work
 
+_at = attrgetter("at")
 _ACTIVITIES: dict[str | None, Activity] = {
     "read": "reading",
     "edit": "editing",
@@ -40,7 +44,9 @@ def summarise(draft: Draft, session: Session, previous: Run | None) -> Run:
         hook=draft.hook,
         waits=[] if _unattended(draft, session.client) else waits_of(draft),
         pauses=pauses(draft),
-        tool_calls=len(draft.tools),
+        tool_calls=len(draft.work.tools),
+        tool_failures=draft.work.failures,
+        responses=draft.work.responses,
         branch=previous.branch if previous else None,
         beside=draft.beside,
         prompt_ids=[*beside, *draft.prompt_ids][-limits.MAX_OPEN_CALLS :],
@@ -57,21 +63,16 @@ def summarise(draft: Draft, session: Session, previous: Run | None) -> Run:
 
 
 def _count(run: Run, draft: Draft) -> None:
-    run.tool_failures = sum(1 for call in draft.tools if call.failed and not call.interrupted)
     for event in draft.events:
         if event.subagent is None:
             run.model = event.model or run.model
             run.effort = event.effort or run.effort
             run.branch = event.branch or run.branch
             run.context_window = event.context_window or run.context_window
-    run.compactions = len(compaction_ends(draft))
-    responses = [request for request in draft.requests if request.purpose == "turn"]
-    run.responses = len(responses)
-    # A side question's tool hooks name a subagent too, so those alone do not count.
+    run.compactions = len(compaction_ends(draft.events, draft.work))
     started = {event.subagent for event in draft.events if event.kind == "subagent_start"}
-    started.update([call.child for call in draft.tools], [request.subagent for request in responses])
-    run.subagents = len(started - {None})
-    if latest := next((request for request in reversed(responses) if request.subagent is None), None):
+    run.subagents = len((started | draft.work.subagents) - {None})
+    if latest := draft.work.answer:
         run.model = latest.model
         run.effort = latest.effort or run.effort
         run.branch = latest.branch or run.branch
@@ -79,16 +80,17 @@ def _count(run: Run, draft: Draft) -> None:
         run.context_tokens = None if latest.summed else latest.context
 
 
-def compaction_ends(facts: Facts | Draft) -> list[int]:
+def compaction_ends(events: list[Event], work: Facts | Work) -> list[int]:
     """When the main thread's compactions ended. Each is reported up to three times, with no work between."""
-    ends = [e.at for e in facts.events if e.kind == "compaction_end" and e.subagent is None]
-    if len(ends) < 2:
-        return ends
-    work = sorted([call.at for call in facts.tools] + [request.at for request in facts.requests])
+
+    def done_by(at: int) -> int:
+        return bisect_right(work.tools, at, key=_at) + bisect_right(work.requests, at, key=_at)
+
+    ends = [e.at for e in events if e.kind == "compaction_end" and e.subagent is None]
     return ends[:1] + [
         later
         for end, later in pairwise(ends)
-        if later - end > limits.LATE_HOOK_MS or bisect_right(work, later) - bisect_right(work, end) > 1
+        if later - end > limits.LATE_HOOK_MS or done_by(later) - done_by(end) > 1
     ]
 
 
@@ -99,7 +101,7 @@ def _unattended(draft: Draft, client: Client | None) -> bool:
 
 def _plan(run: Run, draft: Draft, previous: Run | None) -> None:
     tasks = dict(previous.tasks) if previous else {}
-    for _, done, total in progress(draft.tools, tasks):
+    for _, done, total in progress(draft.work.planning, tasks):
         run.plan_done, run.plan_total = (done, total) if total else (None, None)
     # The client clears a list whose tasks are all done.
     run.tasks = {} if all(tasks.values()) else tasks
@@ -110,7 +112,8 @@ def _going(run: Run, draft: Draft) -> None:
     run.state = "waiting" if waiting else "running"
     run.held = draft.held
     run.lapses_at, run.lapses_to = draft.lapse(waiting)
-    run.stuck = circling([c for c in draft.tools if c.subagent is None or c.subagent in draft.at_work])
+    latest = draft.work.tools[-limits.STUCK_JUDGED_CALLS :]
+    run.stuck = circling([c for c in latest if c.subagent is None or c.subagent in draft.at_work])
     woke_at = max((e.at + (e.count or 0) for e in draft.events if e.kind == "slept"), default=0)
     resumed_at = max(woke_at, (run.waits[-1].ended_at or 0) if run.waits else 0)
     run.last_at = max(run.last_at, resumed_at)

@@ -5,8 +5,6 @@ it was about began: its end less the client's own measure of its duration.
 """
 
 from bisect import bisect_left, bisect_right
-from collections import deque
-from collections.abc import Iterator
 
 from runglass import limits
 from runglass.facts.events import Event
@@ -14,6 +12,7 @@ from runglass.facts.model import ToolCall
 from runglass.runs.draft import Draft
 from runglass.runs.gaps import held_up
 from runglass.runs.model import Wait
+from runglass.runs.work import Work
 
 _NEVER = limits.MAX_TIME_MS
 
@@ -35,8 +34,7 @@ def _asked(run: Draft) -> list[Wait]:
     asks = [event for event in run.events if event.kind == "waiting"]
     asks += [
         Event(call.key, call.at, "waiting", subagent=call.subagent, tool=call.name)
-        for call in run.tools
-        if call.action == "ask"
+        for call in run.work.questions
     ]
     if not asks:
         return []
@@ -45,7 +43,8 @@ def _asked(run: Draft) -> list[Wait]:
     limit = _NEVER if run.open else run.ended_at
     waits: list[Wait] = []
     until = -_NEVER
-    for ask, calls in _with_calls(asks, run.tools):
+    for ask in asks:
+        calls = _calls_behind(ask, run.work)
         # A notification repeats the request some seconds later, and can arrive just after the answer.
         if ask.tool is None and ask.at <= until + (0 if calls else limits.END_SKEW_MS):
             continue
@@ -67,18 +66,15 @@ def began_at(call: ToolCall) -> int:
     return (call.ended_at or call.at) - (call.duration_ms or 0)
 
 
-def _with_calls(asks: list[Event], tools: list[ToolCall]) -> Iterator[tuple[Event, list[ToolCall]]]:
-    """Each request for the user, with the calls that it can be about."""
-    recent: deque[ToolCall] = deque(maxlen=limits.MAX_OPEN_CALLS)
-    upcoming = deque(tools)
-    for ask in asks:
-        while upcoming and upcoming[0].at <= ask.at:
-            recent.append(upcoming.popleft())
-        calls = [call for call in recent if (call.ended_at or _NEVER) >= ask.at and _concerns(ask, call)]
-        # The two hooks start at once, and either can win.
-        if not calls and upcoming and upcoming[0].at - ask.at <= limits.END_SKEW_MS and ask.tool:
-            calls = [upcoming[0]] if _concerns(ask, upcoming[0]) else []
-        yield ask, calls
+def _calls_behind(ask: Event, work: Work) -> list[ToolCall]:
+    """The calls that a request for the user can be about."""
+    begun = work.begun_by(ask.at)
+    calls = [c for c in work.recent(begun) if (c.ended_at or _NEVER) >= ask.at and _concerns(ask, c)]
+    if calls or not ask.tool:
+        return calls
+    # The two hooks start at once, and either can win.
+    following = work.tools[begun : begun + 1]
+    return [call for call in following if call.at - ask.at <= limits.END_SKEW_MS and _concerns(ask, call)]
 
 
 def _concerns(ask: Event, call: ToolCall) -> bool:
@@ -91,15 +87,10 @@ class _Marks:
     def __init__(self, run: Draft) -> None:
         self.busy = [event.at for event in run.events if event.kind == "busy"]
         self.ends: dict[str | None, list[int]] = {}
-        self.work: dict[str | None, list[int]] = {}
+        self.work = run.work.times
         for event in run.events:
             if event.kind in ("stop", "failure", "interrupt", "subagent_stop"):
                 self.ends.setdefault(event.subagent, []).append(event.at)
-        for at, thread in sorted(
-            [(fact.at, fact.subagent) for facts in (run.tools, run.requests) for fact in facts],
-            key=lambda mark: mark[0],
-        ):
-            self.work.setdefault(thread, []).append(at)
 
     def end_of(self, ask: Event, calls: list[ToolCall]) -> int:
         said = min(_after(self.busy, ask.at - 1), _after(self.ends.get(ask.subagent, []), ask.at))

@@ -44,6 +44,8 @@ class Derived(Struct):
     files: list[Row] = []
     waits: list[Row] = []
     subagent_types: dict[str, str] = {}
+    since: int = 0  # But for those of `runs`, the rows before this time are left as they are.
+    side_calls_stand: bool = False
 
 
 _TABLES = (SPEND, RUNS, TOOLS, FILES, WAITS)
@@ -69,15 +71,21 @@ def restart_point(db: Database, stored: Stored, at: int) -> tuple[int, Run | Non
 
 def replace(db: Database, stored: Stored, cut: int, derived: Derived) -> None:
     """`derived` is made of exactly the facts from `cut` on."""
-    project = stored.session.project or ""
+    project, since = stored.session.project or "", max(cut, derived.since)
     whose = (stored.id, stored.member, project, stored.session.agent)
+    title, types = (stored.session.title or "").casefold(), msgspec.msgpack.encode(derived.subagent_types)
+    summed = (*whose, title, types, stored.id, cut, *(stored.id, since) * 2)
     with db.transaction(stored.member):
         known = db.rows("SELECT project FROM summaries WHERE session = ?", (stored.id,))
-        if known and cut and known != [(project,)]:
+        if known and (since or derived.side_calls_stand) and known != [(project,)]:
             _rename(db, stored, project)
+        if known and since:
+            db.run(_summing(-1), summed)
+        elif known:
+            db.run("DELETE FROM summaries WHERE session = ?", (stored.id,))
         for table in _TABLES:
-            where, parameters = "session = ? AND at >= ?", (stored.id, cut)
-            rows = getattr(derived, table.name)
+            where = "session = ? AND at >= ?" + " AND n >= 0" * (table is SPEND and derived.side_calls_stand)
+            parameters, rows = (stored.id, cut if table is RUNS else since), getattr(derived, table.name)
             if known:
                 roll(db, table, -1, where, parameters)
             deleted = known and db.run(f"DELETE FROM {table.name} WHERE {where}", parameters)
@@ -86,10 +94,7 @@ def replace(db: Database, stored: Stored, cut: int, derived: Derived) -> None:
                 roll(db, table, 1, where, parameters)
             if deleted:
                 sweep(db, table, stored.member)
-        if known:
-            db.run("DELETE FROM summaries WHERE session = ?", (stored.id,))
-        title, types = (stored.session.title or "").casefold(), msgspec.msgpack.encode(derived.subagent_types)
-        db.run(_SUMMARISE, (*whose, title, types, *[stored.id] * 3))
+        db.run(_summing(1), summed)
 
 
 def remove(db: Database, stored: Stored) -> None:
@@ -122,23 +127,29 @@ def _insert(table: Table) -> str:
     return f"INSERT INTO {table.name} ({', '.join(columns)}) VALUES ({marks(columns)})"
 
 
-_SUMMARISE = """
-INSERT INTO summaries (session, member, project, agent, title, subagents, at, last_at, runs, active_ms,
-    waiting_ms, tool_calls, tool_failures, uncounted, requests, tokens, cost, unpriced, partial)
+@cache
+def _summing(sign: int) -> str:
+    """Adds a session's latest rows to its summary, or with a negative sign takes them out of it."""
+    sums = ["runs", "active_ms", "waiting_ms", "tool_calls", "tool_failures", "uncounted"]
+    sums += ["requests", "tokens", "cost", "unpriced", "partial"]
+    latest = ("project", "title", "subagents", "last_at")
+    return f"""
+INSERT INTO summaries (session, member, project, agent, title, subagents, at, last_at, {", ".join(sums)})
 SELECT ?, ?, ?, ?, ?, ?, parts.* FROM (
-    SELECT MIN(at) AS at, MAX(last_at), SUM(runs), SUM(active_ms), SUM(waiting_ms), SUM(tool_calls),
-        SUM(tool_failures), SUM(uncounted), SUM(requests), SUM(tokens), SUM(cost), SUM(unpriced), SUM(partial)
+    SELECT MIN(at) AS at, MAX(last_at), {", ".join(f"{sign} * SUM({name})" for name in sums)}
     FROM (
         SELECT at, last_at, runs, active_ms, waiting_ms, 0 AS tool_calls, 0 AS tool_failures, uncounted,
             0 AS requests, 0 AS tokens, 0 AS cost, 0 AS unpriced, 0 AS partial
-        FROM runs WHERE session = ?
+        FROM runs WHERE session = ? AND at >= ?
         UNION ALL
         SELECT at, last_at, 0, 0, 0, 0, 0, 0, requests,
             input + output + cache_read + cache_write_5m + cache_write_1h, cost, unpriced, partial
-        FROM spend WHERE session = ?
+        FROM spend WHERE session = ? AND at >= ?
         UNION ALL
         SELECT at, at, 0, 0, 0, calls, failures, 0, 0, 0, 0, 0, 0
-        FROM tools WHERE session = ?
+        FROM tools WHERE session = ? AND at >= ?
     ) AS each_row
 ) AS parts WHERE parts.at IS NOT NULL
+ON CONFLICT (session) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in latest)},
+    {", ".join(f"{name} = summaries.{name} + excluded.{name}" for name in sums)}
 """

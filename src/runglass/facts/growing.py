@@ -1,4 +1,4 @@
-"""One session's merged facts as more of them come, each at a cost that does not depend on how many are held."""
+"""One session's merged facts as more come, each at a cost that does not depend on how many are held."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

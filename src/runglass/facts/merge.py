@@ -84,9 +84,10 @@ def joined(facts: Facts, transcribed: bool | None = None) -> Facts:
 
     `transcribed` says whether a transcript has shown any call, for facts that are only a part of the whole.
     """
-    if any(call.key.startswith(MINTED) for call in facts.tools):
-        if not all(call.hook for call in facts.tools) if transcribed is None else transcribed:
-            facts = replace(facts, tools=[call for call in facts.tools if not call.key.startswith(MINTED)])
+    if transcribed is None:
+        transcribed = not all(call.hook for call in facts.tools)
+    if transcribed and any(call.key.startswith(MINTED) for call in facts.tools):
+        facts = replace(facts, tools=[call for call in facts.tools if not call.key.startswith(MINTED)])
     loose = {r.request_id: r for r in facts.requests if r.key.startswith(BY_REQUEST_ID)}
     if not loose:
         return facts

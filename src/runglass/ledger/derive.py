@@ -50,7 +50,7 @@ def rows_of(
     accounts: Accounts,
     period: tuple[int, int] = (0, limits.MAX_TIME_MS + 1),
 ) -> Derived:
-    """The rows of a period, and those of all runs. `accounts` stand at its start, and are brought to its end."""
+    """The rows of a period, and those of all runs. `accounts` are brought from its start to its end."""
     runs = sorted(runs, key=lambda each: each.run.started_at)
     starts = [each.run.started_at for each in runs]
     requests, calls = [part(e.requests, *period) for e in runs], [part(e.tools, *period) for e in runs]

@@ -81,7 +81,7 @@ class Tails:
         self._lock = Lock()
 
     def take(self, db: Database, stored: Stored, cut: int, previous: Run | None) -> Tail:
-        """It is the caller's until given back, so one that a fault leaves half changed is never used again."""
+        """It is the caller's until `keep`, so one that a fault leaves half changed is never used again."""
         with self._lock:
             tail = self._tails.pop(str(stored.id), None)
         return tail if tail and tail.catch_up(db, stored, cut) else Tail(db, stored, cut, previous)

@@ -26,6 +26,10 @@ class _Followed(NamedTuple):
     follower: Follower
     latest: dict[int, Forecast]  # The last one made, by its time.
 
+    @property
+    def asked_at(self) -> int:
+        return max(self.latest, default=0)
+
 
 class Forecasts:
     def __init__(self, db: Database) -> None:
@@ -39,6 +43,10 @@ class Forecasts:
         """None unless the run is running. One that waits takes up its forecast where it left off."""
         if now != self._asked_at:
             self._asked_at, self._learnt_runs = now, 0
+            # Nobody says when a run is over, and its facts would stay in memory.
+            self._followed = {
+                k: each for k, each in self._followed.items() if now < each.asked_at + limits.SILENT_MS
+            }
         followed = self._follow(stored, run) if run.state == "running" else None
         if followed is None:
             return None
@@ -89,7 +97,8 @@ class Forecasts:
                 trace = tracer.trace(facts, stored.session.project, previous, changed_at)
                 if follower:
                     follower.update(trace)
-                followed = _Followed(seen, tail, tracer, follower or Follower(forecaster, trace), {})
+                follower = follower or Follower(forecaster, trace)
+                followed = _Followed(seen, tail, tracer, follower, {})
                 remember(self._followed, key, followed, limits.MAX_FOLLOWED_RUNS)
                 return followed
             previous = facts.run

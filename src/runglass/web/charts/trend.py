@@ -35,7 +35,7 @@ def closed(db: Database, chosen: Filter, now: int) -> Filter:
 
     A fact from a wrong clock would stretch the chart over centuries, so then any period ends today.
     """
-    _, last = lookups.extent(db, chosen.members) or (0, 0)
+    last = lookups.last_at(db, chosen.members) or 0
     misdated = last > now + limits.MISDATED_MS
     if chosen.until is not None or (chosen.since is None and not misdated):
         return chosen

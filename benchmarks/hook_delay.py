@@ -31,8 +31,9 @@ from runglass.collector import control
 from runglass.install import launcher
 
 sys.path.append(str(ROOT))
-from tests.rigs.claude_code import Claude, until
+from tests.rigs.claude_code import Claude
 from tests.support.receiver import Receiver
+from tests.support.waiting import until
 
 NONE, CAT, ASYNC_CAT, PYTHON = "no hook", "synchronous cat", "asynchronous cat", "synchronous Python"
 OURS, REPORTING = "runglass", "runglass with ten reporters"

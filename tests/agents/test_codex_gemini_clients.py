@@ -9,6 +9,7 @@ import pytest
 from runglass.agents import protocol
 from tests.rigs import codex as openai
 from tests.rigs import gemini as google
+from tests.support.disk import holding
 
 CANARY = "canary7f3a"
 PATCH = f"*** Begin Patch\n*** Update File: app.py\n@@\n-print('hello')\n+print('{CANARY}')\n*** End Patch\n"
@@ -25,9 +26,7 @@ def assert_billed_exactly_and_nothing_kept(report, rig, home):
     assert {bucket: totals[bucket] for bucket in billed} == billed
     assert totals["cost_usd"] > 0
     assert totals["unpriced_models"] == []
-    assert not [
-        path for path in home.data.rglob("*") if path.is_file() and CANARY.encode() in path.read_bytes()
-    ]
+    assert holding(CANARY, home.data) == []
 
 
 def assert_undisturbed_without_runglass(rig, shell, home):

@@ -11,7 +11,7 @@ import pytest
 
 from runglass.collector.control import running
 from runglass.install import launcher
-from tests.rigs.claude_code import until
+from tests.support.waiting import until
 
 WITNESS = """#!{python}
 import json, os, signal

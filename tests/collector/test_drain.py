@@ -15,6 +15,7 @@ from runglass.collector.intake import Intake
 from runglass.config import load_config
 from runglass.store import settings
 from runglass.store.sqlite import open_sqlite
+from tests.support.disk import holding
 
 
 @pytest.fixture
@@ -96,7 +97,7 @@ def test_a_torn_or_foreign_line_costs_only_itself_and_is_counted(intake, home, s
     swallowed.clear()
 
 
-def test_a_stricter_choice_holds_for_records_that_were_waiting(hook, cli, home, holding):
+def test_a_stricter_choice_holds_for_records_that_were_waiting(hook, cli, home):
     hook.configure("prompts = true")
     hook.send("UserPromptSubmit", prompt="canary-prompt")
     hook.send("PreToolUse", tool_name="Read", tool_input={"file_path": "canary-file"}, tool_use_id="t")

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from runglass.collector import control
-from tests.rigs.claude_code import until
+from tests.support.waiting import until
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import runglass
 from runglass import limits
 from runglass.collector import control
 from runglass.launch import start_collector
-from tests.rigs.claude_code import until
+from tests.support.waiting import until
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from runglass.collector import control
 from runglass.config import load_config
 from runglass.launch import collector_runs, start_collector
 from runglass.web.signin import token_of
-from tests.rigs.claude_code import until
+from tests.support.waiting import until
 
 SOON_IDLE = "limits.IDLE_EXIT_S = 2; limits.TICK_S = 0.05"
 

@@ -8,7 +8,7 @@ from runglass import clock
 from runglass.capture import spool
 from runglass.collector import control
 from runglass.launch import start_collector
-from tests.rigs.claude_code import until
+from tests.support.waiting import until
 
 
 def response(session="s1"):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import pytest
 from runglass import clock, limits
 from runglass.store.sqlite import open_sqlite
 from tests.reports.stories import DAY, HOUR, T
+from tests.support.waiting import until
 
 SECRETS = ("zebra-prompt", "zebra-title", "zebra-project", "zebra-branch", "zebra-file")
 REPORTER = """[[reporters]]
@@ -31,13 +31,6 @@ def read(path):
     with suppress(FileNotFoundError):
         return path.read_bytes()
     return b""
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def delivered(machine):

@@ -4,9 +4,10 @@ import json
 from urllib.parse import urljoin
 
 from runglass.reports import words
+from tests.support.disk import holding
 
 
-def test_history_shows_at_once_and_a_new_session_appears_live(claude_rig, cli, home, page, holding):
+def test_history_shows_at_once_and_a_new_session_appears_live(claude_rig, cli, home, page):
     from playwright.sync_api import expect
 
     rig, app = claude_rig, str(claude_rig.project / "app.py")

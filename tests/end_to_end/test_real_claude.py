@@ -8,8 +8,10 @@ from runglass.collector import control
 from runglass.config import edit_config
 from runglass.home import Home
 from runglass.install import launcher
-from tests.rigs.claude_code import Claude, until
+from tests.rigs.claude_code import Claude
+from tests.support.disk import holding
 from tests.support.postgres import free_port
+from tests.support.waiting import until
 
 SECRET = "ghp_" + "canarysecret" * 3
 PROMPT = f"Fix the greeting canary-prompt with {SECRET}"
@@ -56,9 +58,7 @@ def spooled(home):
     return sorted((json.loads(line) for line in lines if line), key=lambda record: record["time"])
 
 
-def test_a_session_is_captured_whole_with_its_true_tokens_and_none_of_its_text(
-    claude_rig, cli, home, holding
-):
+def test_a_session_is_captured_whole_with_its_true_tokens_and_none_of_its_text(claude_rig, cli, home):
     claude_rig.setup()
     claude_rig.setup("--project", claude_rig.project)  # A second scope must not double the events.
     done = claude_rig.run(PROMPT, *work(claude_rig))
@@ -79,7 +79,7 @@ def test_a_session_is_captured_whole_with_its_true_tokens_and_none_of_its_text(
     assert holding("canary", home.data, launcher.folder()) == []
 
 
-def test_with_prompts_the_prompt_is_kept_masked_and_nothing_else_is(claude_rig, cli, home, holding):
+def test_with_prompts_the_prompt_is_kept_masked_and_nothing_else_is(claude_rig, cli, home):
     claude_rig.setup("--prompts")
     claude_rig.run(PROMPT, *work(claude_rig))
     claude_rig.hooks_done()
@@ -112,7 +112,7 @@ def test_paths_with_spaces_quotes_and_accents_work_throughout(tmp_path, cli, mon
     assert "Stopped the collector" in cli("remove", "--all").stdout
 
 
-def test_a_failure_as_the_client_exits_is_not_lost(claude_rig, cli, home, holding):
+def test_a_failure_as_the_client_exits_is_not_lost(claude_rig, cli, home):
     claude_rig.setup()
     claude_rig.run("Go wrong", {"status": 400, "text": "canary-failure"})
     claude_rig.hooks_done()
@@ -121,7 +121,7 @@ def test_a_failure_as_the_client_exits_is_not_lost(claude_rig, cli, home, holdin
     assert holding("canary", home.data) == []
 
 
-def test_telemetry_alone_gives_the_true_tokens(claude_rig, cli, home, holding):
+def test_telemetry_alone_gives_the_true_tokens(claude_rig, cli, home):
     home.config_file.write_text(f"[collector]\nport = {free_port()}\n")
     claude_rig.setup("--otel")
     control.start(home)

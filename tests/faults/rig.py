@@ -14,7 +14,8 @@ from runglass import clock
 from runglass.collector import control
 from tests.faults.agent import Agent
 from tests.faults.site.sitecustomize import SHIFT_MS, open_dials
-from tests.support.team import Machine, Process, Store, until
+from tests.support.team import Machine, Process, Store
+from tests.support.waiting import until
 
 SITE = Path(__file__).with_name("site")
 PATIENCE_S = 240

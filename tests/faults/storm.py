@@ -14,7 +14,7 @@ from runglass.capture import spool
 from tests.faults.outcome import outcome
 from tests.faults.rig import PATIENCE_S, Rig
 from tests.faults.site.sitecustomize import FUSE, SHIFT_MS, VICTIM
-from tests.support.team import until
+from tests.support.waiting import until
 
 # With the most steps that each gets to live: about as many as it takes in one round.
 VICTIMS = {"collector": 24, "importer": 8, "server": 8}

@@ -22,7 +22,7 @@ from tests.faults.storm import (
     weather,
     work,
 )
-from tests.support.team import until
+from tests.support.waiting import until
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="changes the limits of running processes"),

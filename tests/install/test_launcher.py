@@ -17,7 +17,7 @@ from runglass.capture import spool
 from runglass.collector.control import running
 from runglass.home import Home
 from runglass.install import launcher
-from tests.rigs.claude_code import until
+from tests.support.waiting import until
 
 
 def environment(folder):

@@ -10,7 +10,7 @@ import pytest
 from runglass.cli.context import opened
 from runglass.cli.top import Top
 from runglass.collector import control
-from tests.rigs.claude_code import until
+from tests.support.waiting import until
 
 TESTS = {"tool_name": "Bash", "tool_use_id": "call-1", "tool_input": {"command": "pytest"}}
 

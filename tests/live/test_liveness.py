@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from runglass.agents.claude_code.status import pid_domain
 from runglass.capture import process
 from runglass.facts.model import Client
-from tests.rigs.claude_code import until
 from tests.support.recorded import DATA, hook_facts
+from tests.support.waiting import until
 
 HOUR = 3600
 needs_pid_domain = pytest.mark.skipif(pid_domain() is None, reason="needs Linux with a machine id")

@@ -1,5 +1,4 @@
 import json
-import time
 from contextlib import closing
 
 import pytest
@@ -14,14 +13,8 @@ from runglass.reporters.outbox import Outbox
 from runglass.reporters.status import statuses
 from runglass.store import sessions
 from runglass.store.sqlite import open_sqlite
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
-    return result
+from tests.support.disk import holding
+from tests.support.waiting import until as wait_until
 
 
 @pytest.fixture
@@ -86,7 +79,7 @@ class Desk:
         return next(status for status in statuses(self.db, self.config) if status.name == name)
 
     def on_disk(self, text):
-        return [p.name for p in self.home.data.rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
+        return holding(text, self.home.data)
 
     def close(self):
         if self._outbox:

@@ -21,6 +21,7 @@ from runglass.facts.model import BUCKETS
 from runglass.testing import sample_event
 from runglass.web.signin import token_of
 from tests.support.needs import ROOT
+from tests.support.waiting import until
 
 CASES = ROOT / "tests" / "data" / "ledger-cases"
 
@@ -35,7 +36,7 @@ def spool_calls(home, numbers):
 
 
 @pytest.mark.timeout(1200)
-def test_ten_thousand_events_arrive_in_order_through_outages_and_kills(desk, closed_receiver, until):
+def test_ten_thousand_events_arrive_in_order_through_outages_and_kills(desk, closed_receiver):
     home, receiver, chance = desk.home, closed_receiver, random.Random(5)
     desk.configure({"use": "webhook", "url": receiver.url, "timeout": 2})
 
@@ -62,9 +63,9 @@ def test_ten_thousand_events_arrive_in_order_through_outages_and_kills(desk, clo
     receiver.answer = lambda _: chance.choice(failures) if chance.random() < 0.003 else 200
     spool_calls(home, range(7_000, 10_000))
     for posts in (2_000, 6_000):
-        until(lambda posts=posts: len(receiver.posts) >= posts, 600)
+        until(lambda posts=posts: len(receiver.posts) >= posts, seconds=600)
         kill_and_start()
-    until(lambda: desk.status("webhook").delivered >= 10_000, 600)
+    until(lambda: desk.status("webhook").delivered >= 10_000, seconds=600)
 
     assert {post.status for post in receiver.posts} == {200, 429, 500, 503}
     arrived = list(dict.fromkeys((event["id"], event["tool_use_id"]) for event in receiver.events()))
@@ -73,7 +74,7 @@ def test_ten_thousand_events_arrive_in_order_through_outages_and_kills(desk, clo
     assert (status.state, status.delivered, status.waiting, status.refused) == ("ok", 10_000, 0, 0)
 
 
-def test_reporters_that_are_added_while_it_runs_hear_a_run_and_its_settled_cost(desk, hook, until, receiver):
+def test_reporters_that_are_added_while_it_runs_hear_a_run_and_its_settled_cost(desk, hook, receiver):
     [source] = (CASES / "plain").rglob("*.jsonl")
     transcript = desk.folder / source.name
     session = {"session_id": source.stem, "transcript_path": str(transcript), "cwd": "/srv/my app"}
@@ -140,7 +141,7 @@ def test_pings_are_for_what_still_matters(desk, cli, hook, receiver):
     assert pings_after(prompt, ("StopFailure", {"error": "rate_limit"})) == ["Claude Code failed in app"]
 
 
-def test_metrics_agree_with_the_reports_and_need_the_token(desk, cli, hook, until, closed_receiver):
+def test_metrics_agree_with_the_reports_and_need_the_token(desk, cli, hook, closed_receiver):
     for case in ("plain", "cache-1h", "unknown-model"):
         shutil.copytree(CASES / case, os.environ["CLAUDE_CONFIG_DIR"], dirs_exist_ok=True)
     name = 'a "quoted" \\ name'

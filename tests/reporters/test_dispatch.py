@@ -7,6 +7,7 @@ import pytest
 
 import runglass
 from runglass import limits
+from tests.support.waiting import until
 
 EVENT = {"hook_event_name": "Stop", "session_id": "s", "cwd": "/work/app/src"}
 
@@ -17,7 +18,7 @@ def script(source, *arguments):
     return done
 
 
-def test_it_returns_at_once_and_reporters_run_side_by_side(until):
+def test_it_returns_at_once_and_reporters_run_side_by_side():
     together, got = threading.Barrier(3, timeout=120), []
 
     def report(event, options):

@@ -11,6 +11,7 @@ from runglass.reporters.destination import Destination, Refused, RetryLater
 from runglass.reporters.lane import back_off
 from runglass.reporters.outbox import Outbox
 from runglass.store import log, outbox
+from tests.support.waiting import until
 
 
 class Server(Destination):
@@ -134,7 +135,7 @@ def test_two_outboxes_take_turns(desk):
     assert server.taken == bodies
 
 
-def test_a_quiet_destination_gets_heartbeats(desk, until):
+def test_a_quiet_destination_gets_heartbeats(desk):
     server = Server()
     server.heartbeat_s = 0.01
     with Outbox(desk.home, lambda _: [server]) as box:

@@ -12,6 +12,7 @@ from runglass.reporters import roster
 from runglass.reporters.entries import configured
 from runglass.store import log
 from runglass.store.reporters import Known
+from tests.support.waiting import until
 
 CANARY = "canary-7f3a-contents-of-a-file"
 
@@ -179,7 +180,7 @@ def test_a_backlog_survives_an_editor_emptying_the_file_but_not_a_removal(desk, 
     assert desk.on_disk(CANARY) == []
 
 
-def test_config_changes_apply_to_an_outbox_at_work(desk, until):
+def test_config_changes_apply_to_an_outbox_at_work(desk):
     desk.configure(desk.file("a"))
     desk.hook("SessionStart")
     desk.wake()

@@ -1,13 +1,11 @@
 """The system's Chromium, and a dashboard for it to open."""
 
 import json
-import socket
-import threading
-import time
 from urllib.parse import urlsplit
 
 import pytest
 
+from runglass.web.signin import token_of
 from tests.support import needs
 
 AXE = needs.CLIENTS.parent / "axe-core" / "axe.min.js"
@@ -68,31 +66,19 @@ class Dashboard:
         self.start()
 
     def start(self):
-        import uvicorn
-
         from runglass.web.local import local_app
         from runglass.web.pulse import Pulse
-        from runglass.web.signin import sign_in_url
+        from tests.support.serving import Serving
 
-        listener = socket.create_server(("127.0.0.1", self.port))
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.port, self.pulse = listener.getsockname()[1], Pulse()
-        self.url, self.sign_in_url = f"http://127.0.0.1:{self.port}", sign_in_url(self.home, self.port)
-        app = local_app(self.home, self.pulse, self.port)
-        self.server = uvicorn.Server(uvicorn.Config(app, access_log=False, log_config=None))
-        self.thread = threading.Thread(target=self.server.run, args=([listener],), daemon=True)
-        self.thread.start()
-        while not self.server.started and self.thread.is_alive():
-            time.sleep(0.01)
+        self._serving, self.pulse = Serving(self.port), Pulse()
+        self.port, self.url = self._serving.port, self._serving.url
+        self._serving.start(local_app(self.home, self.pulse, self.port))
 
     def stop(self):
-        self.pulse.close()
-        self.server.should_exit = True
-        self.thread.join()
+        self._serving.stop()
 
     def open(self, page, path="/"):
-        token = urlsplit(self.sign_in_url).query
-        return page.goto(f"{self.url}{path}{'&' if '?' in path else '?'}{token}")
+        return page.goto(f"{self.url}{path}{'&' if '?' in path else '?'}token={token_of(self.home)}")
 
 
 @pytest.fixture

@@ -48,14 +48,3 @@ class Hook:
 @pytest.fixture
 def hook(home):
     return Hook(home)
-
-
-@pytest.fixture
-def holding():
-    """The files below some folders that hold a text."""
-
-    def search(text, *folders):
-        files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
-        return [path.name for path in files if text.encode() in path.read_bytes()]
-
-    return search

@@ -1,16 +1,13 @@
 """A real team server on loopback, and members' machines that talk to it."""
 
 import os
-import socket
 import subprocess
 import sys
-import threading
 import time
 from contextlib import closing
 
 import httpx
 import msgspec
-import uvicorn
 
 from runglass import clock
 from runglass.config import load_config
@@ -32,20 +29,14 @@ from runglass.team.environment import Environment
 from runglass.team.server import team_app
 from runglass.team.upkeep import Upkeep
 from tests.support.postgres import free_port
+from tests.support.serving import Serving
+from tests.support.waiting import until  # noqa: F401
 
 MODEL = "claude-sonnet-4-5"
 # Of each request that `work` makes: 1,000 tokens in at $3 a million, and 100 out at $15.
 REQUEST_USD = 0.0045
 WORK, HOME = "github.com/acme/shop", "github.com/me/diary"
 PASSWORD = "correct horse battery"
-
-
-def until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return found
 
 
 def work(id, project=WORK, at=None, requests=1, ends=True, model=MODEL, branch="main", text=""):
@@ -112,21 +103,13 @@ class Server(Store):
         self.app = team_app(self.home, Environment(database_url, **settings), upkeep=False)
         self.team = self.app.state.team
         self.upkeep = Upkeep(self.team.pool, self.team.terms)
-        listener = socket.create_server(("127.0.0.1", 0))
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        self._clients = []
-        self._server = uvicorn.Server(uvicorn.Config(self.app, log_config=None, access_log=False))
-        self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
-        self._thread.start()
-        until(lambda: self._server.started)
+        self._serving, self._clients = Serving().start(self.app), []
+        self.url = self._serving.url
 
     def close(self):
         for client in self._clients:
             client.close()
-        self.app.state.site.pulse.close()
-        self._server.should_exit = True
-        self._thread.join()
+        self._serving.stop()
         self.db.close()
 
     def configure(self, text):

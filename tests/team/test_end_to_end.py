@@ -17,7 +17,8 @@ from runglass.store.pool import connect
 from runglass.team import upload, wire
 from tests.support.needs import program
 from tests.support.postgres import Cluster
-from tests.support.team import HOME, PASSWORD, REQUEST_USD, WORK, Process, Store, lines, until, work
+from tests.support.team import HOME, PASSWORD, REQUEST_USD, WORK, Process, Store, lines, work
+from tests.support.waiting import until
 
 ADA, GRACE = "ada@example.com", "grace@example.com"
 

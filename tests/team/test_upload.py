@@ -18,7 +18,8 @@ from runglass.store import members, outbox, settings, shared, tokens
 from runglass.store.database import LOCAL
 from runglass.team import accounts, joining, logins, upload, wire
 from runglass.team.preview import preview
-from tests.support.team import HOME, MODEL, WORK, until, work
+from tests.support.team import HOME, MODEL, WORK, work
+from tests.support.waiting import until
 
 ADA, GRACE = "ada@example.com", "grace@example.com"
 DAY = 86_400_000

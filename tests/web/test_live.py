@@ -9,7 +9,7 @@ import psutil
 from playwright.sync_api import expect
 
 from runglass import clock
-from tests.support.team import until
+from tests.support.waiting import until
 
 # Headless Chromium shows no notification, so the page is given a stand-in that lists them.
 NOTIFICATIONS = """

@@ -12,19 +12,11 @@ from pathlib import Path
 import psutil
 
 from tests.rigs.claude_code.api import Messages
-from tests.rigs.scripted import DEADLINE_S, Model, Rig
+from tests.rigs.scripted import Model, Rig
 from tests.support.needs import program
+from tests.support.waiting import until
 
 KEY = "sk-ant-made-up-key-for-the-mock-0000000000"
-
-
-def until(condition, describe=lambda: ""):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + DEADLINE_S
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"waited in vain\n{describe()}"
-        time.sleep(0.1)
-    return value
 
 
 class Claude(Rig):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from runglass.agents.claude_code.capture import capture
 from runglass.agents.claude_code.hooks import observe
-from runglass.agents.claude_code.tools import INPUT_FIELDS, describe
+from runglass.agents.claude_code.tools import describe
 from runglass.capture import spool
 from runglass.capture.policy import Policy
 from runglass.facts.merge import merge
@@ -116,14 +116,6 @@ def test_lines_that_an_edit_repeats_for_context_are_not_counted():
     assert use == {"path": "where.py", "added": 2, "removed": 3}
 
 
-def test_the_listed_input_fields_are_all_that_a_description_needs():
-    calls = [(p["tool_name"], p["tool_input"]) for p in PAYLOADS if "tool_name" in p]
-    assert len(calls) > 50
-    for name, given_input in calls:
-        listed = {key: value for key, value in given_input.items() if key in INPUT_FIELDS}
-        assert describe(name, listed, "/srv", POLICY) == describe(name, given_input, "/srv", POLICY)
-
-
 def with_canaries(value, key=""):
     kept = "session_id prompt_id agent_id agent_type subagent_type agentId id model"
     kept += " tool_name tool_use_id file_path"
@@ -151,6 +143,11 @@ def test_an_error_of_one_word_and_the_clients_own_report_are_not_kept_either():
     assert "canary" not in str([capture(failure, keeping), capture(report, keeping)])
 
 
+# The keys of a tool's input that `describe` reads.
+INPUT_FIELDS = (
+    *("command", "run_in_background", "file_path", "notebook_path", "old_string", "new_string", "edits"),
+    *("content", "new_source", "todos", "taskId", "status", "subagent_type"),
+)
 ANY = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3) | st.just("\ud83d\0"),
     lambda inner: (

@@ -22,22 +22,6 @@ ACTIONS = {
         ("TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "EnterPlanMode"), "plan"
     ),
 }
-# The keys of a tool's input that `describe` reads.
-INPUT_FIELDS = (
-    "command",
-    "run_in_background",
-    "file_path",
-    "notebook_path",
-    "old_string",
-    "new_string",
-    "edits",
-    "content",
-    "new_source",
-    "todos",
-    "taskId",
-    "status",
-    "subagent_type",
-)
 _TASK_STATUSES = ("pending", "in_progress", "completed", "deleted")
 
 

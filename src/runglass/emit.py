@@ -44,11 +44,18 @@ def launched(config_file: str, data: str, python: str, *arguments: str) -> NoRet
     os._exit(0)  # Tearing the interpreter down would take a tenth of the whole time.
 
 
+def _give_up(*_: object) -> NoReturn:
+    """The loss is counted like any other, unless that hangs as well."""
+    _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
+    _signal.alarm(1)
+    raise Refused("events-that-could-not-be-written-in-time")
+
+
 def run(config_file: str, data: str, python: str, *arguments: str) -> None:
     at = time.time_ns() // 1_000_000 - (limits.ASYNC_HOOK_PAUSE_MS if "--async" in arguments else 0)
     # Claude Code sends SIGTERM to running hooks when `-p` exits.
     _signal.signal(_signal.SIGTERM, _signal.SIG_IGN)
-    _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
+    _signal.signal(_signal.SIGALRM, _give_up)
     _signal.alarm(limits.EMIT_DEADLINE_S)
     agent = arguments[-1].removeprefix("--source=") if arguments else "claude_code"
     folder = os.path.join(data, "spool")

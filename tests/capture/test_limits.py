@@ -3,12 +3,14 @@
 import json
 import os
 import resource
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from runglass import limits
+from runglass.capture import spool
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on memory")
 
@@ -109,3 +111,18 @@ def test_settings_are_edited_up_to_their_limit_and_refused_past_it(cli, where):
     assert file.read_text() == text
     os.truncate(file, 4 << 30)
     assert "up to 4 MB" in cli("setup", "claude", code=1, **options).stderr
+
+
+def test_a_path_is_kept_up_to_what_a_file_system_holds_and_the_event_beyond(hook):
+    for length in (limits.MAX_PATH_CHARS, 30 * MB):
+        path = "/a" * (length // 2)
+        hook.feed(hook.payload(cwd=path, transcript_path=path), **capped(320, 10))
+    assert [len(record.get("folder") or "") for record in hook.records()] == [limits.MAX_PATH_CHARS, 0]
+
+
+def test_a_hook_that_cannot_write_ends_at_its_deadline_and_counts_its_event(hook, home):
+    script = "from runglass import emit, limits; limits.EMIT_DEADLINE_S = 1; emit.main([])"
+    with open(spool.open_locked(str(home.spool / spool.LIVE)), "wb"):
+        done = subprocess.run([sys.executable, "-c", script], input=hook.payload(), capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert hook.dropped() == {"events that could not be written in time": 1}

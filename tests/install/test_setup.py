@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from runglass import limits
 from runglass.agents.claude_code.settings import EVENTS
 from runglass.config import load_config
 from runglass.install import launcher
@@ -41,6 +42,17 @@ def test_only_events_that_the_client_knows_are_installed(client, project, versio
     run("setup", "--scope", scope, "--project", project)
     [file] = (project / ".claude").iterdir()
     assert set(loaded(file)["hooks"]) == (set(EVENTS) | extra) - lacking
+
+
+@pytest.mark.parametrize("says", ["", "2.1.358"])
+def test_a_client_that_hangs_on_its_version_holds_setup_up_only_so_long(
+    tmp_path, settings, monkeypatch, says
+):
+    monkeypatch.setattr(limits, "CLIENT_VERSION_TIMEOUT_S", 2 if says else 0.1)
+    (tmp_path / "bin" / "claude").write_text(f"#!/bin/sh\nprintf '{says}'\nexec /bin/sleep 600\n")
+    (tmp_path / "bin" / "claude").chmod(0o700)
+    assert ("did not answer within" in " ".join(run("setup").split())) == (not says)
+    assert set(loaded(settings)["hooks"]) == {*EVENTS, *(["Interrupt"] if says else [])}
 
 
 def test_events_that_a_raw_reporter_lists_are_installed_where_listening_is_harmless(client, settings, home):

@@ -69,26 +69,40 @@ def entries(command: str, scope: Scope, wanted: Collection[str]) -> dict[str, di
 def findings(file: Path, settings: dict[str, Any]) -> list[Finding]:
     if settings.get("disableAllHooks") is True:
         return [Finding("`disableAllHooks` keeps every hook from running.", f"Take it out of {file}.")]
+    shared = file.name == "settings.json" and file.parent != config_folder()
+    if not shared and "Interrupt" not in settings.get("hooks", {}) and _answer() is None:
+        return [
+            Finding(
+                f"`{PROGRAM} --version` did not answer within {limits.CLIENT_VERSION_TIMEOUT_S} s,"
+                " so the hooks that only newer versions have are left out.",
+                "Run `runglass setup` again once it answers.",
+            )
+        ]
     return []
 
 
 def installed_version() -> tuple[int, ...] | None:
-    if (program := shutil.which(PROGRAM)) is None:
-        return None
-    return _version_of(program, Path(program).stat().st_mtime_ns)
+    found = re.search(rb"(\d{1,9})\.(\d{1,9})\.(\d{1,9})", _answer() or b"")
+    return tuple(map(int, found.groups())) if found else None
+
+
+def _answer() -> bytes | None:
+    """What the client says to `--version`. None if it hangs without a word."""
+    program = shutil.which(PROGRAM)
+    return _ask(program, Path(program).stat().st_mtime_ns) if program else b""
 
 
 @cache
-def _version_of(program: str, changed_at: int) -> tuple[int, ...] | None:
+def _ask(program: str, changed_at: int) -> bytes | None:
     try:
-        said = subprocess.run(
+        return subprocess.run(
             [program, "--version"],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=limits.CLIENT_VERSION_TIMEOUT_S,
             check=False,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    found = re.search(rb"(\d{1,9})\.(\d{1,9})\.(\d{1,9})", said.stdout)
-    return tuple(map(int, found.groups())) if found else None
+        ).stdout
+    except subprocess.TimeoutExpired as error:  # A wrapper's own child can hold the pipe after the answer.
+        return error.stdout or None
+    except OSError:
+        return b""

@@ -72,8 +72,11 @@ def _text(home: Home) -> str:
 def _parse(home: Home, text: str) -> Config:
     try:
         return msgspec.toml.decode(text, type=Config) if text else Config()
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise UserError(f"{home.config_file}: {str(error).replace('`$.', '`')}") from error
+    except (msgspec.DecodeError, RecursionError, ValueError) as error:
+        cause = str(error).replace("`$.", "`")
+        if cause.endswith(("at `reporters`", "field `reporter`")):
+            cause += ". Each reporter begins with `[[reporters]]`."
+        raise UserError(f"{home.config_file}: {cause}") from error
 
 
 def load_config(home: Home) -> Config:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from msgspec import Struct
 
 from runglass import limits
+from runglass.facts.base import Count
 from runglass.facts.model import BUCKETS
 
 
@@ -41,7 +42,7 @@ class Rates(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True
 
 
 class Tier(Rates, kw_only=True):
-    above: int  # With more input and cached tokens than this, these rates price the whole request.
+    above: Count  # With more input and cached tokens than this, these rates price the whole request.
 
 
 class Tiered(Rates, kw_only=True):
@@ -55,7 +56,7 @@ class Price(Tiered, kw_only=True):
     web_search: Decimal | None = None  # Dollars for one search.
     fast: Decimal | Tiered | None = None  # A factor on the token rates, or rates of its own.
     regional: Decimal | None = None  # The factor on the token rates where inference is pinned to a region.
-    context_window: int | None = None
+    context_window: Count | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

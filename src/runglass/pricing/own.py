@@ -27,6 +27,13 @@ def _entries(tables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
         yield f"{prefix}{name}".strip().lower(), entry
 
 
+def complaint(name: str, cause: str) -> str:
+    return (
+        f"The price of {name!r} in config.toml is wrong: {cause}."
+        " A price has at least `input` and `output`, in dollars for a million tokens."
+    )
+
+
 def own_prices(tables: Mapping[str, Any]) -> tuple[dict[str, list[Price]], list[str]]:
     """Each model's prices, oldest first, and what is wrong. A wrong entry gives its model no price."""
     prices: dict[str, list[Price]] = {}
@@ -36,10 +43,7 @@ def own_prices(tables: Mapping[str, Any]) -> tuple[dict[str, list[Price]], list[
             dated = msgspec.convert(entry, list[Price] | Price)
         except msgspec.ValidationError as error:
             dated = []
-            problems.append(
-                f"The price of {name!r} in config.toml is wrong: {str(error).replace('`$.', '`')}."
-                " It needs `input` and `output`, in dollars for a million tokens."
-            )
+            problems.append(complaint(name, str(error).replace("`$.", "`")))
         prices[name] = sorted(dated, key=lambda price: price.start) if isinstance(dated, list) else [dated]
     return prices, problems
 
@@ -60,7 +64,10 @@ def _completed(own: Price, listed: Price) -> Price:
 
 
 def overlaid(listed: list[Price], own: list[Price]) -> list[Price]:
-    """The table still prices the days before the user's first price, and supplies what theirs leave out."""
+    """The table still prices the days before the user's first price, and supplies what theirs leave out.
+
+    Raises `ValueError` if a rate that is so supplied is past its limit.
+    """
     if not own or not listed:
         return own
     earlier = [price for price in listed if price.start < own[0].start]

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from runglass.errors import UserError
+from runglass.facts.base import Count
 from runglass.pricing import overlay
 from runglass.pricing.model import Price, PriceList, Tier, Tiered
 
@@ -29,7 +30,7 @@ _FAST = ({"speed": "fast"}, {"service_tier": "priority"})
 
 
 class _Step(Struct):
-    start: int
+    start: Count
     price: Decimal
 
 
@@ -76,7 +77,7 @@ class _Model(Struct):
     match: _Clause
     prices: _Rates | list[_Dated]
     price_variants: list[_Dated] | None = None
-    context_window: int | None = None
+    context_window: Count | None = None
 
 
 class _Provider(Struct):

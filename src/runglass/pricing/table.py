@@ -11,11 +11,12 @@ import xxhash
 
 from runglass import limits
 from runglass.config import Config
+from runglass.errors import UserError
 from runglass.facts.model import Request
 from runglass.home import Home
 from runglass.pricing.model import Price, PriceList
 from runglass.pricing.names import spellings
-from runglass.pricing.own import overlaid, own_prices
+from runglass.pricing.own import complaint, overlaid, own_prices
 from runglass.pricing.tariff import Tariff
 
 BUNDLED = Path(__file__).with_name("prices.json")
@@ -43,6 +44,7 @@ class Prices:
         choices = msgspec.json.encode([RULES, self._entries, self.aliases], order="sorted")
         self.fingerprint = xxhash.xxh3_64_hexdigest(b"\0".join((self._bundled, downloaded, choices)))
         self._tariffs: dict[str, Tariff | None] = {}
+        self._faults: dict[str, str] = {}  # Those that show only once a name is looked up.
 
     def cost(self, request: Request) -> int | None:
         """In units of `money.UNIT`. None where the model, or the way that it was used, has no price."""
@@ -67,7 +69,10 @@ class Prices:
 
     def tariff(self, model: str) -> Tariff | None:
         if model not in self._tariffs:
-            prices, regional = self._find(model, limits.MAX_ALIAS_HOPS)
+            try:
+                prices, regional = self._find(model, limits.MAX_ALIAS_HOPS)
+            except UserError as fault:
+                prices, regional, self._faults[model] = [], False, str(fault)
             self._tariffs[model] = Tariff(prices, regional) if prices else None
         return self._tariffs[model]
 
@@ -83,12 +88,18 @@ class Prices:
     @property
     def problems(self) -> list[str]:
         """What is wrong with the user's prices and aliases or the downloaded table, each with its cure."""
-        dangling = [
-            f"The alias {name!r} leads to {target!r}, which has no price. `runglass prices` lists the models."
-            for name, target in self.aliases.items()
-            if not self.tariff(name)
-        ]
-        return [*self._table[1], *self._own[1], *dangling]
+        found = [*self._table[1], *self._own[1]]
+        for name in [*self.own, *self.aliases]:
+            if self.tariff(name):
+                continue
+            if name in self._faults:
+                found.append(self._faults[name])
+            elif name in self.aliases:
+                found.append(
+                    f"The alias {name!r} leads to {self.aliases[name]!r}, which has no price."
+                    " `runglass prices` lists the models."
+                )
+        return list(dict.fromkeys(found))
 
     def _find(self, model: str, hops: int) -> tuple[list[Price], bool]:
         names, regional = spellings(model)
@@ -96,9 +107,17 @@ class Prices:
         listed = next((key for name in names if (key := table.names.get(name, name)) in table.models), "")
         for name in [*names, listed]:
             if name in self.own:
-                return overlaid(table.models.get(listed, []), self.own[name]), regional
+                try:
+                    return overlaid(table.models.get(listed, []), self.own[name]), regional
+                except ValueError as error:
+                    raise UserError(complaint(name, f"in the table's proportion, {error}")) from error
             if name in self.aliases and self.aliases[name].strip().lower() not in names:
-                prices, pinned = self._find(self.aliases[name], hops - 1) if hops else ([], False)
+                if not hops:
+                    raise UserError(
+                        f"The alias {name!r} is in a loop, or in a chain of more than {limits.MAX_ALIAS_HOPS}."
+                        " Let each alias name its model."
+                    )
+                prices, pinned = self._find(self.aliases[name], hops - 1)
                 return prices, regional or pinned
         return table.models.get(listed, []), regional
 

@@ -14,10 +14,12 @@ from pathlib import Path
 
 from runglass.collector import control
 from runglass.home import Home
+from runglass.live.waiting import NOTHING_RUNNING
 
 ROOT = Path(__file__).parents[1]
 RUNGLASS = str(Path(sys.executable).with_name("runglass"))
 PEERS = ROOT / ".tools" / "peers"
+AGENTSVIEW = str(PEERS / "venv" / "bin" / "agentsview")
 _INHERITED = (
     "CLAUDE",
     "ANTHROPIC",
@@ -33,7 +35,9 @@ _INHERITED = (
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
-    options = argparse.ArgumentParser(description=description)
+    options = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     options.add_argument("--quick", action="store_true", help="Small sizes: shows only that it works.")
     return options
 
@@ -79,14 +83,44 @@ def timed(command: Sequence[object], repeat: int = 1) -> float:
     return statistics.median(times)
 
 
+def command_ms(command: str, typed: str = "") -> float:
+    """One run of `runglass COMMAND`, in the scratch home's folder."""
+    start = time.perf_counter()
+    done = subprocess.run(
+        [RUNGLASS, *command.split()],
+        cwd=Path.home(),
+        input=typed,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        check=False,
+    )
+    took = 1000 * (time.perf_counter() - start)
+    if done.returncode != (NOTHING_RUNNING if command == "wait" else 0):
+        raise SystemExit(f"runglass {command} ended with {done.returncode}.\n{done.stderr}")
+    return took
+
+
+def least_ms(line: str, rounds: int) -> dict[str, float]:
+    """The least time of each command of `first; second`. A round of over a second for each is the last."""
+    times: dict[str, list[float]] = {command: [] for command in line.split("; ")}
+    for _ in range(rounds):
+        for command, took in times.items():
+            took.append(command_ms(command))
+        if all(took[-1] > 1000 for took in times.values()):
+            break
+    return {command: min(took) for command, took in times.items()}
+
+
 def p95(values: Sequence[float]) -> float:
     return sorted(values)[math.ceil(len(values) * 0.95) - 1]
 
 
 def figure(name: str, value: float, unit: str, beside: str = "", theirs: float | None = None) -> None:
-    """`beside` names a peer, baseline or target, and `theirs` is its figure. The ratio is theirs / ours."""
+    """`beside` names a peer, baseline or target, and `theirs` is its figure. A ratio above 1 is better."""
     line = f"{name:<58}{value:>11,.{0 if value >= 1000 else 2}f} {unit:<8}"
     if theirs is not None:
-        ratio = f"{theirs / value:.2f}" if value > 0 else "-"
+        above, below = (value, theirs) if unit == "/s" else (theirs, value)
+        ratio = f"{above / below:.{2 if above * 10 > below else 3}f}" if below > 0 else "-"
         line += f"{beside}: {theirs:,.{0 if theirs >= 1000 else 2}f} (ratio {ratio})"
     print(line.rstrip(), flush=True)

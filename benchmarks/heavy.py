@@ -2,11 +2,8 @@
 
 The facts are made up, from a seed. They go through the real derivation and the real writes; only the
 search for facts that two sessions share is skipped, since none do.
-
-    python benchmarks/heavy.py HOME [--requests N] [--days N]
 """
 
-import argparse
 import os
 import random
 import uuid
@@ -14,10 +11,10 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 from runglass import clock
+from runglass.clock import DAY_MS
 from runglass.facts.events import Event, Prompt
 from runglass.facts.merge import merge
 from runglass.facts.model import Facts, FileUse, Request, Session, ToolCall
@@ -26,33 +23,16 @@ from runglass.ledger.derive import derive
 from runglass.pricing.table import bundled
 from runglass.store import derived, log, sessions, settings
 from runglass.store.database import LOCAL, Database
-from runglass.store.sqlite import open_sqlite
+from runglass.store.lookups import HOUR_MS
 
-DAY_MS, HOUR_MS = 86_400_000, 3_600_000
 SESSION_REQUESTS = 200  # The mean.
 LONG_SESSION_ID = "00000000-long-session"
 MODELS = ["claude-opus-4-5"] * 5 + ["claude-sonnet-4-5"] * 4 + ["gpt-5-codex"]
 CATEGORIES = ["fix", "fix", "feature", "feature", "refactor", "test", "docs", "question", "other"]
-WORDS = [
-    "fix",
-    "add",
-    "remove",
-    "the",
-    "a",
-    "parser",
-    "cache",
-    "login",
-    "test",
-    "flaky",
-    "query",
-    "index",
-    "page",
-    "error",
-    "timeout",
-    "retry",
-    "why",
-    "slow",
-]
+VOCABULARY = (
+    "fix add remove the a parser cache login test flaky query index page error timeout retry why slow"
+)
+WORDS = VOCABULARY.split()
 TOOLS = [
     *[("Read", "read", None)] * 12,
     *[("Edit", "edit", None)] * 6,
@@ -100,14 +80,13 @@ def session_facts(plan: Plan) -> Facts:
             missed = read if cold and not step else 0
             facts.requests.append(
                 Request(
-                    *(
-                        f"{id}:r{n}",
-                        at,
-                        "claude-haiku-4-5" if subagent else model,
-                        5,
-                        20 + int(chance() * 700),
-                    ),
-                    *(read - missed, 0, 0 if agent == "codex" else grown + missed),
+                    f"{id}:r{n}",
+                    at,
+                    "claude-haiku-4-5" if subagent else model,
+                    input=5,
+                    output=20 + int(chance() * 700),
+                    cache_read=read - missed,
+                    cache_write_1h=0 if agent == "codex" else grown + missed,
                     subagent=subagent,
                     branch=plan.branch,
                 )
@@ -177,15 +156,10 @@ def _prepared(listed: list[Plan]) -> Iterator[list[tuple[int, Session, int, byte
 
 
 def fill(
-    db: Database,
-    requests: int = 2_000_000,
-    members: Sequence[int] = (LOCAL,),
-    days: int = 365,
-    long_session: int = 0,
-    now: int | None = None,
+    db: Database, requests: int, days: int = 365, members: Sequence[int] = (LOCAL,), long_session: int = 0
 ) -> int:
     """Returns about how many facts were stored. `long_session` is the calls of `LONG_SESSION_ID`."""
-    now = clock.now() if now is None else now
+    now = clock.now()
     listed = plans(requests - long_session, members, days, now)
     if long_session:
         at = now - long_session * 30_000 - DAY_MS
@@ -206,25 +180,3 @@ def fill(
 def mark_derived(db: Database) -> None:
     """Or the first command would derive every session again."""
     settings.put(db, "derived by", rules.stamp(bundled()))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("home", type=Path, help="A new folder, to be used as RUNGLASS_HOME.")
-    parser.add_argument("--requests", type=int, default=2_000_000)
-    parser.add_argument("--days", type=int, default=365)
-    asked = parser.parse_args()
-    os.environ["RUNGLASS_HOME"] = str(asked.home)
-    from runglass.home import Home
-
-    store = Home.find().store
-    if store.exists():
-        parser.error(f"{store} exists already. Made-up sessions do not belong in a store that is in use.")
-    db = open_sqlite(store)
-    fill(db, asked.requests, days=asked.days, long_session=asked.requests // 100)
-    mark_derived(db)
-    db.close()
-
-
-if __name__ == "__main__":
-    main()

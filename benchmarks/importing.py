@@ -14,15 +14,15 @@ import subprocess
 import time
 from pathlib import Path
 
+import dashboards
 import psutil
 from corpus import write_history, write_one_session
-from harness import PEERS, RUNGLASS, figure, parser, scratch_home, timed
+from harness import AGENTSVIEW, PEERS, RUNGLASS, figure, parser, scratch_home, timed
 
 from runglass.home import Home
 
 IMPORT, USAGE = [RUNGLASS, "import"], [RUNGLASS, "usage", "--json"]
 CCUSAGE = [str(PEERS / "node_modules" / ".bin" / "ccusage"), "claude", "daily", "--json", "--offline"]
-AGENTSVIEW = str(PEERS / "venv" / "bin" / "agentsview")
 
 
 def peak_mb(command: list[str]) -> float:
@@ -81,6 +81,7 @@ def compare(label: str, copies: int, most_bytes: int | None, repeat: int) -> Non
         figure(f"{label}: usage --json afterwards", again * 1000, "ms", "agentsview", reported * 1000)
         figure(f"{label}: peak memory", memory, "MB", "ccusage", their_memory)
         figure(f"{label}: store", size_mb([home.store]), "MB", "agentsview", their_size)
+        dashboards.compare(label)
 
 
 def memory_alone(label: str, one_file: bool, copies: int) -> None:

@@ -334,8 +334,8 @@ FLUSH_TIMEOUT_S = 30.0
 MAX_ERROR_CHARS = 300
 # A file that holds one token or address.
 MAX_SECRET_BYTES = 16 << 10
-# Of a receiver's answer, no more than this is read.
-MAX_ANSWER_BYTES = 64 << 10
+# No more of an answer is read. A team server's receipt that refuses every line has about 200 KB.
+MAX_ANSWER_BYTES = 1 << 20
 # Spans in one OTLP request: at about 600 bytes each, well below the 4 MB that receivers commonly take.
 MAX_SPANS_PER_REQUEST = 1_000
 # A shorter run ends while its user still looks at it.

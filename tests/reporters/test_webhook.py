@@ -1,8 +1,6 @@
 import base64
 import hashlib
 import hmac
-import ssl
-import subprocess
 import threading
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -14,8 +12,8 @@ from standardwebhooks import Webhook
 from runglass import Refused, RetryLater
 from runglass.errors import UserError
 from runglass.testing import deliver, sample_event
-from tests.support import needs
 from tests.support.receiver import Receiver
+from tests.support.tls import own_authority
 
 KEY = b"0123456789abcdef01234567"
 SECRET = "whsec_" + base64.b64encode(KEY).decode()
@@ -142,12 +140,7 @@ def test_the_outbox_waits_as_long_as_retry_after_asks_and_sets_a_refused_event_a
 
 
 def test_a_certificate_is_checked_and_an_own_authority_can_be_named():
-    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
-    command = [needs.program("openssl"), "req", "-x509", "-newkey", "ed25519", "-nodes", *subject]
-    subprocess.run([*command, "-keyout", "key.pem", "-out", "ca.pem"], check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain("ca.pem", "key.pem")
-    with closing(Receiver(tls).listen()) as receiver:
+    with closing(Receiver(own_authority()).listen()) as receiver:
         with pytest.raises(RetryLater, match="certificate"):
             deliver("webhook", sample_event(), url=receiver.url)
         deliver("webhook", sample_event(), url=receiver.url, ca_file="ca.pem")

@@ -19,6 +19,8 @@ _ADDRESS = re.compile(r"\b([a-z][a-z0-9+.-]{0,30}://)\S+", re.IGNORECASE)
 _SECRET_NAME = re.compile("key|token|secret|pass|auth|credential|url", re.IGNORECASE)
 # Anything shorter is a word such as "on", which an error needs more than it gives away.
 _SHORTEST_SECRET = 4
+# Of a longer text only the start is shown. A secret that begins there is still seen whole.
+_SCRUBBED_CHARS = 4 * limits.MAX_SECRET_BYTES
 
 
 def _texts(value: object) -> Iterator[str]:
@@ -55,7 +57,9 @@ def describe(error: BaseException, options: Options, private: bool = False) -> s
     if isinstance(error, UserError | RetryLater | Refused) and not theirs:
         line = str(error)
     else:
-        place = f" at {os.path.basename(theirs[0].filename)}:{theirs[0].lineno}" if theirs else ""
-        text = "" if private else scrub(str(error), options)
+        # The deepest line in the reporter's own file, not in a library that it called.
+        own = [frame for frame in theirs if frame.filename == theirs[0].filename]
+        place = f" at {os.path.basename(own[-1].filename)}:{own[-1].lineno}" if own else ""
+        text = "" if private else scrub(str(error)[:_SCRUBBED_CHARS], options)
         line = f"{type(error).__name__}{place}{': ' if text else ''}{text}"
     return clean(" ".join(line.split())[: limits.MAX_ERROR_CHARS])

@@ -55,6 +55,10 @@ def _find(use: str, folder: Path) -> object:
     if path := file_of(use, folder):
         found = _run_file(path)
     elif attribute or use in BUILT_IN:
+        if (folder / f"{place}.py").is_file() and "." not in place and not importlib.util.find_spec(place):
+            raise UserError(
+                f"No module `{place}` is installed. For the file, write `{place}.py:{attribute}`."
+            )
         found = importlib.import_module(place)
     else:
         from importlib.metadata import entry_points
@@ -88,7 +92,10 @@ def load(options: Options, folder: Path) -> Reporter:
 
 def call(report: Reporter, event: Event, options: Options) -> None:
     """Returns once the reporter is done, also if it is a coroutine function."""
-    if inspect.isawaitable(result := report(event, options)):
+    result: object = report(event, options)
+    if inspect.isgenerator(result) or inspect.isasyncgen(result):
+        raise UserError("`report` has a `yield`, so none of it was run. Make it a plain function.")
+    if inspect.isawaitable(result):
         import asyncio
 
         async def finish(work: Awaitable[object]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -77,11 +78,11 @@ class ReporterProcess:
                 line = process.stdout.readline()
             if not line.endswith(b"\n"):
                 code = process.wait()
-                raise RetryLater(
-                    f"It took more than {seconds:g} s, and was stopped."
-                    if late.is_set()
-                    else f"It exited with code {code}."
-                )
+                if late.is_set():
+                    raise RetryLater(f"It took more than {seconds:g} s, and was stopped.")
+                if code < 0:
+                    raise RetryLater(f"It was ended by a signal ({signal.strsignal(-code)}).")
+                raise RetryLater(f"It exited with code {code}.")
         except KeyboardInterrupt:
             _kill(process)
             raise

@@ -33,7 +33,7 @@ def kill(pid: int) -> None:
         os.kill(pid, signal.SIGTERM)
 
 
-def _verdict(error: Exception, options: Options, private: bool) -> dict[str, object]:
+def _verdict(error: BaseException, options: Options, private: bool) -> dict[str, object]:
     asked = error.seconds if isinstance(error, RetryLater) else None
     return {
         "error": describe(error, options, private),
@@ -65,7 +65,12 @@ class Worker:
         # The last resort, should the collector die while a reporter hangs without letting threads run.
         faulthandler.dump_traceback_later(seconds + 2 * limits.REPORT_GRACE_S, exit=True)
         with shielded(lambda error: verdict.update(_verdict(error, options, private))):
-            work()
+            try:
+                work()
+            except SystemExit as leaving:  # Python would print its text to a stream that nobody reads.
+                if not isinstance(leaving.code, str):
+                    raise
+                verdict.update(_verdict(leaving, options, private))
         faulthandler.cancel_dump_traceback_later()
         self._busy = False
         self._answers.write(json.dumps(verdict).encode() + b"\n")

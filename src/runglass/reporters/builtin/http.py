@@ -77,24 +77,30 @@ def retry_after(response: httpx.Response) -> float | None:
         return None
 
 
+def start_of(response: httpx.Response, deadline: float) -> bytes:
+    """As much of a streamed body as the limit allows and as comes in time. Ask for it uncompressed."""
+    answer = bytearray()
+    for piece in response.iter_raw():
+        answer += piece
+        if len(answer) > limits.MAX_ANSWER_BYTES or time.monotonic() > deadline:
+            break
+    return bytes(answer)
+
+
 def post(to: Target, body: bytes, headers: dict[str, str]) -> tuple[httpx.Response, bytes]:
     """The response and the start of its body, whatever its status."""
     sent = to.headers.copy()
     sent.update({**headers, "Accept-Encoding": "identity"})
-    answer, deadline = bytearray(), time.monotonic() + to.timeout
+    deadline = time.monotonic() + to.timeout
     try:
         with to.client.stream("POST", to.url, content=body, headers=sent, timeout=to.timeout) as response:
-            for piece in response.iter_raw():
-                answer += piece
-                if len(answer) > limits.MAX_ANSWER_BYTES or time.monotonic() > deadline:
-                    break
+            return response, start_of(response, deadline)
     except httpx.TimeoutException:
         raise RetryLater(f"No answer within {to.timeout:g} s.") from None
     except httpx.ConnectError as error:  # The system's words, such as "Connection refused".
         raise RetryLater(f"Cannot connect: {str(error).replace(to.url.host, 'the host')}.") from None
     except httpx.HTTPError as error:
         raise RetryLater(f"The connection failed: {type(error).__name__}.") from None
-    return response, bytes(answer)
 
 
 def failure(response: httpx.Response, for_good: bool) -> Exception:

@@ -3,8 +3,11 @@
 import json
 import os
 import resource
+import socketserver
 import subprocess
 import sys
+import threading
+from contextlib import suppress
 
 import httpx
 import pytest
@@ -82,3 +85,56 @@ def test_telemetry_needs_its_key_its_form_and_a_bounded_size(home, right_key, si
         address = f"http://127.0.0.1:{control.start(home).port}"
         assert client.post(f"{address}/v1/logs", content=b"[" * size).status_code == status
         assert client.get(f"{address}/api/v1/usage").status_code == 401
+
+
+@pytest.fixture
+def endless():
+    """The address of a server whose every answer goes on for ever."""
+
+    class Endless(socketserver.BaseRequestHandler):
+        def handle(self):
+            with suppress(OSError):
+                self.request.recv(1 << 16)
+                self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+                while True:
+                    self.request.sendall(b"x" * (1 << 16))
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Endless) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        yield f"http://127.0.0.1:{server.server_address[1]}"
+        server.shutdown()
+
+
+def configure(home, text):
+    home.config_file.write_text(f"{text}\n[collector]\nautostart = false\nport = 0\n")
+
+
+def test_an_answer_without_an_end_is_not_read_to_it(home, cli, endless):
+    configure(home, f'[[reporters]]\nuse = "webhook"\nurl = "{endless}"')
+    assert "took a sample" in cli("reporters", "test", preexec_fn=cap).stdout
+    said = cli("login", endless, "--token", "-", input="rgt_any", code=1, preexec_fn=cap).stderr
+    assert "does not answer as a runglass team server" in said
+
+
+def test_each_limit_of_a_reporter_is_named_and_spoils_no_other(home, cli, receiver):
+    (home.data / "full").write_text("A" * limits.MAX_SECRET_BYTES)
+    for secret in (home.data / "full", make_huge(home.data / "huge")):
+        secret.chmod(0o600)
+    (home.data / "wordy.py").write_text("def report(event, options): raise ValueError('word ' * 20_000_000)")
+    entries = {
+        "full": f"secret = {{ file = 'full' }}\ntimeout = {limits.MAX_REPORT_TIMEOUT_S}",
+        "huge": "secret = { file = 'huge' }",
+        "patient": "timeout = inf",
+    }
+    webhook = f"[[reporters]]\nuse = 'webhook'\nurl = '{receiver.url}'\n"
+    text = "".join(f"{webhook}name = '{name}'\n{rest}\n" for name, rest in entries.items())
+    configure(home, f"{text}[[reporters]]\nuse = 'wordy.py'")
+    said = " ".join(cli("reporters", "test", code=1, preexec_fn=cap).stdout.split())
+    for words in ("full: took", "huge is larger than 16 KB", "<= 3600.0 - at `timeout`", "py:1: word word"):
+        assert words in said
+    assert len(said.partition("wordy: failed. ")[2]) <= limits.MAX_ERROR_CHARS
+
+
+def test_a_number_of_thousands_of_digits_in_the_config_is_named(home, cli):
+    configure(home, "retention_days = " + "9" * 5000)
+    assert cli("usage", code=1).stderr.startswith(f"Error: {home.config_file}: ")

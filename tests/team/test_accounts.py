@@ -143,6 +143,7 @@ def test_a_service_account_cannot_sign_in_and_a_removed_member_gets_no_token(db)
 
 def test_names_stay_text_on_the_pages(server):
     email, markup = "<b>x</b>@example.com", '<script>"</script>'
+    members.add(server.db, email.lower(), "service", clock.now())  # As a provider can name someone.
     token = accounts.service_token(server.db, email, markup, clock.now())
     server.send(email, work("s1", project=markup, branch=markup, model=markup))
     _, code = devices.begin(server.db, markup, "here", clock.now())

@@ -72,7 +72,7 @@ def test_a_model_without_a_price_is_not_shown_as_free(server):
 
 
 def test_each_alert_is_delivered_once_for_all_processes_even_after_an_outage(
-    make_server, database_url, receiver, swallowed
+    make_server, database_url, receiver
 ):
     config = f"{DEAR}[budgets]\nmonth = 10\nrun = 5\n"
     config += f'[[reporters]]\nuse = "webhook"\nurl = "{receiver.url}"\nevents = ["budget.*"]'
@@ -93,7 +93,6 @@ def test_each_alert_is_delivered_once_for_all_processes_even_after_an_outage(
     servers[0].send(ADA, work("s3", requests=2))
     assert told() == []
     assert "Not delivered to webhook" in servers[1].browser(ADMIN, admin=True).get("/team").text
-    swallowed.clear()
     receiver.answer = lambda body: 200
     assert told() == [("budget.warning", "month", 8, "")]
     servers[1].send(GRACE, work("s4", requests=6, ends=False))
@@ -104,6 +103,20 @@ def test_each_alert_is_delivered_once_for_all_processes_even_after_an_outage(
     ]
     page = servers[0].browser(ADA).get("/team").text
     assert "Over a budget of $10.00" in page and GRACE not in page
+
+
+@pytest.mark.parametrize("fault", ["time.sleep(600)", "os._exit(3)"])
+def test_a_reporter_that_hangs_or_exits_gets_its_alert_once_it_is_mended(make_server, caplog, fault):
+    entry = 'use = "mine.py:report"\nevents = ["budget.*"]\ntimeout = 0.1'
+    server = make_server(config=f"[budgets]\nrun = 0.001\n[[reporters]]\n{entry}")
+    source = server.home.data / "mine.py"
+    source.write_text(f"import os, time\ndef report(event, options): {fault}")
+    server.send(ADA, work("s1"))
+    server.keep_up()
+    assert "Reporter mine did not take an alert: It " in caplog.text
+    source.write_text("def report(event, options): open('told', 'a').write(event['member'])")
+    server.keep_up()
+    assert (server.home.data / "told").read_text() == ADA
 
 
 def test_retention_deletes_what_is_too_old_and_it_does_not_come_back(make_server, database_url):

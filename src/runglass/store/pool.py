@@ -37,9 +37,15 @@ def sqlite_file(url: str) -> Path | None:
 def connect(url: str) -> Database:
     """Opens the store and brings it up to date."""
     if file := sqlite_file(url):
-        db = open_sqlite(file)
+        try:
+            db = open_sqlite(file)
+        except sqlite3.DatabaseError as error:
+            raise Unavailable(
+                f"The team's database, {file.name}, cannot be used: {error}. Check RUNGLASS_DATABASE_URL."
+            ) from error
         # A member's machine sends nothing twice once it is acknowledged, so a power cut must not undo it.
         db.run("PRAGMA synchronous = FULL")
+        db.run("PRAGMA fullfsync = ON")  # On macOS a plain fsync stops at the drive's cache.
         return db
     if not url.startswith(_POSTGRES):
         # The URL is not quoted: it may hold a password.

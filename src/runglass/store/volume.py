@@ -7,7 +7,7 @@ from runglass.store.database import Database
 
 class Volume(NamedTuple):
     cost: int
-    count: int  # Tokens, milliseconds and lines together: all that a single fact can add much to.
+    counted: int  # Tokens, milliseconds and lines together: all that a single fact can add much to.
 
 
 _COUNTED = {

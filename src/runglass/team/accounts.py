@@ -17,13 +17,19 @@ _NAME_KEY = "team.name_key"
 def address(text: str) -> str:
     """An email address as it is stored: letter case and surrounding space do not matter."""
     email = text.strip().lower()
-    if (
-        len(email) > limits.MAX_EMAIL_CHARS
-        or not email.isprintable()
-        or not re.fullmatch(r"[^@ ]+@[^@ ]+", email)
-    ):
+    if len(email) > limits.MAX_EMAIL_CHARS:
+        raise UserError(f"An email address has at most {limits.MAX_EMAIL_CHARS} characters.")
+    if not email.isprintable() or not re.fullmatch(r"[^@ ]+@[^@ ]+", email):
         raise UserError("That is not an email address, such as ada@example.com.")
     return email
+
+
+def _admitted(db: Database, text: str, role: Role, now: int) -> Member:
+    """What sticks to a pasted address would make a member who can never sign in."""
+    email = address(text)
+    if (stray := re.search(r'[<>()\[\],;:"]|\.$', email)) and not members.by_email(db, email):
+        raise UserError(f"Give one email address alone, without {stray[0]!r}.")
+    return members.add(db, email, role, now)
 
 
 def named(db: Database, email: str) -> Member:
@@ -57,7 +63,7 @@ def found_team(db: Database, email: str, now: int) -> str:
 def invite(db: Database, email: str, now: int, admin: bool = False) -> str:
     """Returns the secret of a single-use link that sets a password. A removed member comes back."""
     with db.transaction():
-        member = members.add(db, address(email), "member", now)
+        member = _admitted(db, email, "member", now)
         keeps_role = member.role == "admin" and member.removed_at is None
         members.change(db, member.id, role="admin" if admin or keeps_role else "member", removed_at=None)
         passes.void(db, "link", member.id)
@@ -91,7 +97,7 @@ def token_name(text: str) -> str:
 
 def service_token(db: Database, email: str, name: str, now: int) -> str:
     """A token for a member. One who is new becomes a service account, which cannot sign in."""
-    return issue_token(db, members.add(db, address(email), "service", now), name, now)
+    return issue_token(db, _admitted(db, email, "service", now), name, now)
 
 
 def set_role(db: Database, member: Member, role: Role) -> None:

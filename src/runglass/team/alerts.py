@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from runglass import limits
@@ -10,10 +11,9 @@ from runglass.errors import shielded, trace
 from runglass.live.budgets import Crossing, budget_crossing, period_budgets, run_budgets
 from runglass.projects import matches
 from runglass.reporters.entries import Configured, configured
-from runglass.reporters.failures import describe
-from runglass.reporters.loading import call, load
 from runglass.reporters.notices import envelope
-from runglass.reporters.protocol import Event, name_of
+from runglass.reporters.process import ReporterProcess
+from runglass.reporters.protocol import Event, Refused, RetryLater, name_of
 from runglass.store import members, upkeep
 from runglass.store.database import Database
 from runglass.store.pool import Pool
@@ -58,8 +58,21 @@ def raise_alerts(db: Database, config: Config, now: int) -> None:
         upkeep.raise_alert(db, upkeep.Alert(key, now, whose, session, event, waiting))
 
 
+def doubts(config: Config, folder: Path) -> Iterator[str]:
+    """The reporters that would miss an alert. A server says so as it starts, not when a budget is spent."""
+    for entry in configured(config.reporters):
+        if entry.active and not (entry.wants("budget.warning") or entry.wants("budget.exceeded")):
+            yield f'Reporter {entry.label} gets nothing from a server without `events = ["budget.*"]`.'
+        elif entry.active:
+            with closing(ReporterProcess(entry, folder)) as reporter:
+                try:
+                    reporter.open()
+                except RetryLater as error:
+                    yield f"Reporter {entry.label}: {error}"
+
+
 class Courier:
-    """Delivers at least once, on a thread for each reporter: one that hangs holds up nothing else."""
+    """Delivers at least once, with a thread and a process for each reporter, which can harm nothing else."""
 
     def __init__(self, pool: Pool, folder: Path) -> None:
         self._pool, self._folder = pool, folder
@@ -80,12 +93,17 @@ class Courier:
         return [alert for alert in alerts if entry.label in alert.waiting]
 
     def _work(self, entry: Configured, now: int) -> None:
-        def failed(error: Exception) -> None:
-            log.error("Reporter %s did not take an alert: %s", entry.label, describe(error, entry.options))
-
-        with shielded(lambda error: log.error("Alerts: %s", trace(error))):
+        with (
+            shielded(lambda error: log.error("Alerts: %s", trace(error))),
+            closing(ReporterProcess(entry, self._folder)) as reporter,
+        ):
             for alert in self._waiting(entry, now):
-                with shielded(failed):
-                    call(load(entry.options, self._folder), alert.event, dict(entry.options))
+                try:
+                    reporter.report(alert.event)
+                except (RetryLater, Refused) as error:
+                    log.error("Reporter %s did not take an alert: %s", entry.label, error)
+                    if isinstance(error, RetryLater):
+                        break  # The others would only fail alike, each after its timeout.
+                else:
                     with self._pool.connection() as db:
                         upkeep.note_delivered(db, alert.key, entry.label)

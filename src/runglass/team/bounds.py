@@ -18,7 +18,7 @@ class Excess(Exception):
 
 
 def _share(found: volume.Volume) -> float:
-    return max(found.cost / units(limits.MAX_MEMBER_USD), found.count / limits.MAX_MEMBER_COUNT)
+    return max(found.cost / units(limits.MAX_MEMBER_USD), found.counted / limits.MAX_MEMBER_COUNT)
 
 
 def check(db: Database, member: int, session: int) -> None:

@@ -137,7 +137,7 @@ def checks(home: Home, config: Config, db: Database) -> list[Check]:
             return []
         from runglass.team.client import Client
 
-        with closing(Client(login.url)) as client:
+        with closing(Client(login.url, login.authority)) as client:
             client.welcome(login.token)
     except RetryLater as error:
         return [Check("Team", False, str(error), "Nothing is lost: what waits is sent once it answers.")]

@@ -14,7 +14,7 @@ from runglass.reporters.protocol import RetryLater
 from runglass.store import outbox
 from runglass.store.sqlite import open_sqlite
 from runglass.team import membership, upload, wire
-from runglass.team.client import Client
+from runglass.team.client import Client, named_authority
 from runglass.team.membership import Login, load_login
 
 
@@ -31,7 +31,7 @@ def log_in(home: Home, url: str, token: str | None, show: Callable[[wire.DeviceC
             welcome = client.welcome(token)
         except RetryLater as error:
             raise UserError(str(error)) from error
-    login = Login(client.url, token, welcome.member, own_token)
+    login = Login(client.url, token, welcome.member, own_token, authority=named_authority())
     if before and before.member != login.member:
         _give_back(login)
         raise UserError(f"This machine is logged in as {before.member}. Run `runglass logout` first.")
@@ -51,7 +51,7 @@ def log_in(home: Home, url: str, token: str | None, show: Callable[[wire.DeviceC
 def _give_back(login: Login) -> bool:
     """Revokes a token that this machine has no more use for. False if the server could not be told."""
     if login.own_token:
-        with closing(Client(login.url)) as client:
+        with closing(Client(login.url, login.authority)) as client:
             try:
                 client.revoke(login.token)
             except (RetryLater, UserError):

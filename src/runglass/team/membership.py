@@ -24,6 +24,7 @@ class Login(Struct):
     member: str
     own_token: bool  # Made for this machine alone. One that was pasted in may serve others too.
     shares: dict[str, Consent] = {}  # By the pattern in the config's `team.share`.
+    authority: str | None = None  # The certificates that `login` was told to trust.
 
 
 def _file(home: Home) -> str:

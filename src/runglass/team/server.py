@@ -1,11 +1,12 @@
 """`runglass serve`: the dashboard for a team, and the place that members' machines send to."""
 
 import asyncio
+import errno
 import gc
 import logging
 import socket
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,9 @@ from runglass.listening import listen_on
 from runglass.reports import words
 from runglass.store import settings
 from runglass.store.pool import Unavailable, open_pool
-from runglass.team import door
+from runglass.team import alerts, door
 from runglass.team.addresses import is_loopback
-from runglass.team.environment import SERVED_AT, Environment
+from runglass.team.environment import SERVED_AT, Environment, log
 from runglass.team.oidc import SingleSignOn
 from runglass.team.routes import account, machines, members, overview, probes, signin
 from runglass.team.secrets import TooOften
@@ -113,9 +114,10 @@ def serve(home: Home, environment: Environment, host: str, port: int, ready: Cal
     try:
         listener = listen_on(host, port)
     except OSError as error:
-        raise UserError(
-            f"Cannot listen on {host} port {port}: {error.strerror}. Choose another with --port."
-        ) from error
+        taken = error.errno in (errno.EADDRINUSE, errno.EACCES)
+        cure = "Choose another with --port." if taken else "--host takes an address of this machine."
+        cause = str(error.strerror).partition(" (while")[0]
+        raise UserError(f"Cannot listen on {host} port {port}: {cause}. {cure}") from error
     app = team_app(home, environment)
     # Whatever else it listens on, plain HTTP is answered only under a loopback name.
     name = host if is_loopback(host) else "127.0.0.1"
@@ -125,6 +127,8 @@ def serve(home: Home, environment: Environment, host: str, port: int, ready: Cal
     # Or each full collection would walk all that was imported, and hold a page up while it does.
     gc.freeze()
     ready(url)
+    for doubt in alerts.doubts(app.state.team.terms.current().config, home.config_file.parent):
+        log.warning("%s", doubt)
     # An access log would hold invitations' links.
     options = uvicorn.Config(
         app,
@@ -133,4 +137,5 @@ def serve(home: Home, environment: Environment, host: str, port: int, ready: Cal
         server_header=False,
         timeout_graceful_shutdown=limits.UPLOAD_TIMEOUT_S,
     )
-    _Server(options).run([listener])
+    with suppress(KeyboardInterrupt):  # uvicorn raises it again once it has shut down.
+        _Server(options).run([listener])

@@ -96,7 +96,7 @@ class Upload(Destination):
         from runglass.team.sharing import pieces
 
         if self._client is None or self._client.url != login.url:
-            self._client = Client(login.url)
+            self._client = Client(login.url, login.authority)
         try:
             refused = len(self._client.send(login.token, list(map(line, batch))).rejected)
         except TooLarge:

@@ -39,6 +39,11 @@ class Home(NamedTuple):
     def log(self) -> Path:
         return self.data / "collector.log"
 
+    @property
+    def paused(self) -> Path:
+        """Exists from `runglass pause` until `runglass resume`."""
+        return self.data / "paused"
+
     def create(self) -> None:
         self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
 

@@ -94,6 +94,17 @@ def test_a_page_that_was_signed_out_says_so(dashboard, page, home):
     expect(page.locator("#offline")).to_contain_text("signed out")
 
 
+def test_a_pause_is_named_on_an_open_page_and_by_status_until_it_ends(dashboard, page, cli):
+    dashboard.open(page)
+    cli("pause")
+    dashboard.pulse.beat()
+    expect(page.locator("#notice")).to_contain_text("runglass resume")
+    assert cli("status").stdout.startswith("Paused until `runglass resume`")
+    cli("resume")
+    dashboard.pulse.beat()
+    expect(page.locator("#notice")).to_be_hidden()
+
+
 def test_an_update_keeps_what_is_being_typed(agents, dashboard, page):
     agents.finished()
     dashboard.open(page, "/sessions")

@@ -101,7 +101,9 @@ def row(card: Card, now: int) -> list[str]:
     ]
 
 
-def summary(board: Board) -> str:
+def summary(board: Board, home: Home) -> str:
+    if home.paused.exists():
+        return f"Paused until `runglass resume` · today {words.today(board)}"
     waiting = f"{board.waiting} waiting for you" if board.waiting else ""
     running = f"{board.running} running" if board.running else ""
     return (

@@ -147,7 +147,7 @@ def _restore(file: Path) -> None:
 def _set_paused(paused: bool) -> bool:
     """Returns whether that is a change. Hooks look at the file; all that is read later meets the refusal."""
     with opened(catch_up=False) as (home, _, db, _):
-        mark = home.data / "paused"
+        mark = home.paused
         # The time is taken before the lock, which an import can hold for long.
         now, marked = clock.now(), mark.exists()
         if paused:

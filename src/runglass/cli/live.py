@@ -33,7 +33,7 @@ def status(as_json: bool) -> None:
     if as_json:
         print_json(view.board_json(shown))
         return
-    say(view.summary(shown), bold=True)
+    say(view.summary(shown, store.home), bold=True)
     for each in shown.cards or shown.ended[:1]:
         say()
         say(cut(plain(view.headline(each, shown.now)), screen_width()), bold=each.run.state == "waiting")

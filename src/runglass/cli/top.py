@@ -66,7 +66,7 @@ class Top(App[None]):
             Text(row, _STYLES.get(view.state(card), "dim")) for row, card in zip(rows, cards, strict=True)
         ]
         texts = {
-            "summary": Text(view.summary(shown)),
+            "summary": Text(view.summary(shown, self.store.home)),
             "runs": Text("\n").join(lines)
             if cards
             else Text("A run shows here as soon as it starts.", "dim"),

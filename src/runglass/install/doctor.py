@@ -41,7 +41,7 @@ def config_check(home: Home, config: Config) -> Check:
 
 
 def _collector(home: Home, config: Config) -> Check:
-    if (home.data / "paused").exists():
+    if home.paused.exists():
         return Check("Collector", False, "Paused: nothing is kept or sent.", "Run `runglass resume`.")
     if collector := running(home):
         return Check("Collector", True, f"Runs as process {collector.pid}, on port {collector.port}.")

@@ -31,6 +31,7 @@ from runglass.web.pulse import Pulse
 from runglass.web.signin import token_of
 from runglass.web.site import AnyRequest, Link, Site, Visit
 
+PAUSED = "runglass is paused: nothing new is kept or shown until `runglass resume`."
 # Any port: `ssh -L` may forward another one here.
 LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?", re.IGNORECASE)
 
@@ -91,8 +92,9 @@ def local_app(
             db = idle.pop()
         except IndexError:
             db = open_sqlite(home.store)
+        said = PAUSED if home.paused.exists() else notice
         try:
-            yield Visit(db, config, prices, links=[Link("Health", "/health", "health")], notice=notice)
+            yield Visit(db, config, prices, links=[Link("Health", "/health", "health")], notice=said)
         finally:
             idle.append(db)
 

@@ -59,6 +59,7 @@ const renew = throttled(async () => {
   // After an upgrade, the new page would not fit this one's styles and scripts.
   if (scriptOf(page) !== scriptOf(document)) return location.reload();
   morph(main, fresh);
+  morph(document.getElementById("notice"), page.getElementById("notice"));
   loadedAt = performance.now();
   tick();
   loadParts();

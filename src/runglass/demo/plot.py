@@ -55,10 +55,15 @@ def history(now: int) -> Iterator[Script]:
                 yield script
 
 
+def _asked(dice: Random, project: cast.Project, task: int, agent: str, model: str, at: int) -> Script:
+    branch, category, prompt = project.tasks[task]
+    script = Script(dice, project, branch, agent, model, at)
+    script.ask(category, prompt)
+    return script
+
+
 def _asks_permission(dice: Random, now: int) -> Script:
-    task = cast.CHECKOUT.tasks[1]
-    script = Script(dice, cast.CHECKOUT, task.branch, "claude_code", "claude-opus-5-6", now - 330_000)
-    script.ask(*task[1:])
+    script = _asked(dice, cast.CHECKOUT, 1, "claude_code", "claude-opus-5-6", now - 330_000)
     for done in range(4):
         script.plan(done, 5)
         while script.at < now - (4 - done) * 65_000:
@@ -72,9 +77,7 @@ def _asks_permission(dice: Random, now: int) -> Script:
 
 
 def _follows_a_plan(dice: Random, now: int) -> Script:
-    task = cast.STOREFRONT.tasks[0]
-    script = Script(dice, cast.STOREFRONT, task.branch, "claude_code", "claude-sonnet-5-6", now - 215_000)
-    script.ask(*task[1:])
+    script = _asked(dice, cast.STOREFRONT, 0, "claude_code", "claude-sonnet-5-6", now - 215_000)
     for done in range(6):
         script.plan(done, 6)
         if done == 2:
@@ -86,9 +89,7 @@ def _follows_a_plan(dice: Random, now: int) -> Script:
 
 
 def _goes_in_circles(dice: Random, now: int) -> Script:
-    task = cast.PIPELINE.tasks[0]
-    script = Script(dice, cast.PIPELINE, task.branch, "codex", "gpt-5.5", now - 380_000)
-    script.ask(*task[1:])
+    script = _asked(dice, cast.PIPELINE, 0, "codex", "gpt-5.5", now - 380_000)
     script.work(12, LOOKING)
     while script.at < now + 200_000:
         script.step(EDIT, False)
@@ -100,9 +101,7 @@ def _goes_in_circles(dice: Random, now: int) -> Script:
 
 
 def _is_nearly_done(dice: Random, now: int) -> Script:
-    task = cast.HANDBOOK.tasks[0]
-    script = Script(dice, cast.HANDBOOK, task.branch, "claude_code", "claude-sonnet-5-6", now - 70_000)
-    script.ask(*task[1:])
+    script = _asked(dice, cast.HANDBOOK, 0, "claude_code", "claude-sonnet-5-6", now - 70_000)
     for done in range(3):
         script.plan(done, 3)
         script.work(5, (*LOOKING, EDIT, EDIT, EDIT))

@@ -222,13 +222,13 @@ def idle(home: Home, agents: list[Agent], seconds: float) -> None:
 
 def main() -> None:
     quick = parser(__doc__).parse_args().quick
-    seconds, long, longest, requests = (0, 10, 100, 2_000) if quick else (20, 200, 2_000, 500_000)
+    seconds, long, longest, requests = (0, 10, 100, 2_000) if quick else (20, 2_000, 20_000, 500_000)
     with scratch_home() as home:
         agents = busy(home, "short runs", [0] * SESSIONS, seconds)
         statusline(agents[0], 5 if quick else 100)
         killed(home, 1 if quick else 4)
     with scratch_home() as home:
-        busy(home, f"all runs past {long} calls", [long] * SESSIONS, seconds)
+        busy(home, f"all runs past {long:,} calls", [long] * SESSIONS, seconds)
     with scratch_home() as home:
         busy(home, f"one run past {longest:,} calls", [longest] + [0] * (SESSIONS - 1), seconds)
     with scratch_home() as home:

@@ -11,6 +11,7 @@ from runglass.forecast.forecaster import Forecaster
 from runglass.forecast.prior import shipped
 from runglass.forecast.steady import Follower
 from runglass.ledger.forget import forget
+from runglass.ledger.rebuild import runs_from
 from runglass.ledger.record import record
 from runglass.live import learning
 from runglass.live.forecasts import Forecasts
@@ -75,7 +76,7 @@ def test_a_task_list_from_the_run_before_counts(db):
     inherits, fresh = run(1, None, begun, session="planned"), run(1, None, [], session="other")
     keep(db, run(0, 20, tasks, session="planned"), inherits)
     stored = sessions.find(db, LOCAL, "claude_code", "planned")
-    [(facts, previous)] = learning.runs_from(db, stored, START + HOUR)
+    [(facts, previous)] = runs_from(db, stored, START + HOUR)
     assert (len(previous.tasks), facts.run.plan_total) == (9, 9)
     keep(db, fresh)
     assert asked(Forecasts(db), inherits, 6).p50 > 2 * asked(Forecasts(db), fresh, 6).p50

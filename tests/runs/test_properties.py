@@ -3,8 +3,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from runglass.facts.growing import Growing
 from runglass.facts.merge import merge, select
-from runglass.runs.machine import derive_runs
+from runglass.runs.machine import Machine, derive_runs
 from runglass.runs.model import OPEN
 from tests.support.story import Story
 
@@ -113,3 +114,13 @@ def test_deriving_from_a_clean_break_gives_the_same_later_runs(story):
             later = select(facts, lambda fact, cut=cut: fact.at >= cut)
             assert derive_runs(later, found[index - 1].run) == found[index:]
         reached = max(reached, each.run.last_at, *(f.at for f in (*each.events, *each.tools, *each.requests)))
+
+
+@settings(max_examples=400)
+@given(stories, st.randoms(use_true_random=True))
+def test_a_machine_that_carries_on_gives_the_runs_that_all_facts_give(story, random):
+    machine, held = Machine(None), Growing(story.facts([]))
+    for fact in sorted(story.told, key=lambda fact: fact.at + random.choice([0] * 9 + [100_000])):
+        changed_at = held.add(story.facts([fact]))
+        assert machine.runs(held.facts, changed_at) == derive_runs(held.facts)
+    assert held.facts == story.facts()

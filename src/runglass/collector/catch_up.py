@@ -37,7 +37,7 @@ def catch_up(
     """`folders` are searched, and `followed` transcripts looked at. None if there was nothing to do."""
     folders, followed = list(folders), set(followed)
     unreadable: list[str] = []
-    files = search.changed_in(db, folders, unreadable) if folders else []
+    files = search.changed(db, search.everything_in(folders, unreadable))
     intake, unread = None, 0
     if (
         files
@@ -56,7 +56,7 @@ def catch_up(
             _retain(config, db, prices)
             drain(intake)
             # The lock's last holder may have read some of them meanwhile.
-            files = search.still_changed(db, files) + search.changed_around(db, followed | intake.followed)
+            files = search.changed(db, files) + search.changed_around(db, followed | intake.followed)
             unread = import_files(intake, list({f.key: f for f in reversed(files)}.values()), progress)
     if folders and (more := len(unreadable) + unread - settings.counts(db).get(UNREADABLE, 0)):
         settings.count(db, UNREADABLE, more)

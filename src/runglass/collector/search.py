@@ -51,15 +51,10 @@ def everything_in(folders: Iterable[tuple[str, str]], unreadable: list[str]) -> 
                 yield found
 
 
-def changed_in(db: Database, folders: Iterable[tuple[str, str]], unreadable: list[str]) -> list[Found]:
-    known = transcripts.stamps(db)
-    return list(
-        {f.key: f for f in everything_in(folders, unreadable) if known.get(f.key) != f.stamp}.values()
-    )
-
-
-def still_changed(db: Database, files: Iterable[Found]) -> list[Found]:
-    return [f for f in files if (mark := transcripts.bookmark(db, f.key)) is None or mark.stamp != f.stamp]
+def changed(db: Database, files: Iterable[Found]) -> list[Found]:
+    distinct = {found.key: found for found in files}
+    known = transcripts.stamps(db, [*distinct]) if distinct else {}
+    return [found for key, found in distinct.items() if known.get(key) != found.stamp]
 
 
 def changed_around(db: Database, followed: Iterable[tuple[str, str]]) -> list[Found]:
@@ -69,4 +64,4 @@ def changed_around(db: Database, followed: Iterable[tuple[str, str]]) -> list[Fo
         for agent, transcript in followed
         for path in protocol.history(agent).around(transcript)[1]
     )
-    return still_changed(db, filter(None, found))
+    return changed(db, filter(None, found))

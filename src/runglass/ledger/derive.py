@@ -30,9 +30,9 @@ def derive(facts: Facts, previous: Run | None, prices: Prices, side_calls: list[
     derived = rows_of(facts, runs, previous, types, prices, defaultdict(Account))
     if side_calls:
         before = between(facts, 0, side_calls[0].at + 1)
-        branches = (fact.branch for some in (before.requests, before.events) for fact in reversed(some))
+        branches = [event.branch for event in before.events] + [each.branch for each in before.requests]
         sides = Spend(prices, {})
-        sides.add(side_calls, "", next(filter(None, branches), ""), Account())
+        sides.add(side_calls, "", next(filter(None, reversed(branches)), ""), Account())
         derived.spend += [(at, -1 - n, *rest) for at, n, *rest in sides.rows()]
     return derived
 

@@ -1,9 +1,15 @@
-"""Makes a session's derived rows again from all of its facts."""
+"""Makes a session's rows and runs again from the facts in the log."""
 
+from collections.abc import Iterator
+
+from runglass import limits
+from runglass.facts.merge import between
 from runglass.facts.model import Facts
 from runglass.ledger.derive import derive
 from runglass.ledger.remainder import inherited_total, side_calls
 from runglass.pricing.table import Prices
+from runglass.runs.machine import derive_runs
+from runglass.runs.model import Run, RunFacts
 from runglass.store import derived, log, sessions
 from runglass.store.database import Database
 from runglass.store.sessions import Stored
@@ -29,6 +35,13 @@ def rederive_forks(db: Database, parent: Stored, prices: Prices) -> set[int]:
 
 def rederive_all(db: Database, member: int, prices: Prices) -> None:
     for id in sessions.ids(db, member):
-        with db.transaction(member):
-            if stored := sessions.get(db, id):
-                rederive(db, stored, prices)
+        if stored := sessions.get(db, id):
+            rederive(db, stored, prices)
+
+
+def runs_from(db: Database, stored: Stored, started_at: int) -> Iterator[tuple[RunFacts, Run | None]]:
+    """A session's runs, from at latest the one that started then, each with the run before it."""
+    cut, previous = derived.restart_point(db, stored, started_at + limits.WITNESS_SKEW_MS)
+    for each in derive_runs(between(log.facts_of(db, stored, cut), cut), previous):
+        yield each, previous
+        previous = each.run

@@ -1,24 +1,20 @@
 """Keeps what the forecast has learnt in step with the store, and evaluates it on the stored runs."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct, field
 
 from runglass import limits
-from runglass.facts.merge import select
 from runglass.forecast import prior, replay
 from runglass.forecast.forecaster import RULES, Forecaster, Learnt
 from runglass.forecast.replay import Evaluation
 from runglass.forecast.trace import Trace, trace_of
-from runglass.runs.machine import derive_runs
-from runglass.runs.model import Run, RunFacts
-from runglass.store import derived, forecast, log, sessions
+from runglass.ledger.rebuild import runs_from
+from runglass.store import forecast, sessions
 from runglass.store.database import LOCAL, Database
 from runglass.store.forecast import Ended
 from runglass.store.selection import Selection
-from runglass.store.sessions import Stored
 
 
 class _Saved(Struct):
@@ -31,15 +27,6 @@ class Learner(NamedTuple):
     forecaster: Forecaster
     stamp: str | None
     new_runs: int  # How many it has just learnt.
-
-
-def runs_from(db: Database, stored: Stored, started_at: int) -> Iterator[tuple[RunFacts, Run | None]]:
-    """A session's runs, from at latest the one that started then, each with the run before it."""
-    cut, previous = derived.restart_point(db, stored, started_at + limits.WITNESS_SKEW_MS)
-    facts = select(log.facts_of(db, stored, cut), lambda fact: fact.at >= cut)
-    for each in derive_runs(facts, previous):
-        yield each, previous
-        previous = each.run
 
 
 def _traces(db: Database, runs: list[Ended]) -> list[Trace]:

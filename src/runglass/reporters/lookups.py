@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from runglass import clock
-from runglass.facts.merge import select
 from runglass.facts.model import BUCKETS, Request, ToolCall
+from runglass.ledger.rebuild import runs_from
 from runglass.pricing.money import dollars
 from runglass.pricing.table import Prices
 from runglass.reporters.notices import envelope
@@ -16,11 +16,8 @@ from runglass.reporters.protocol import USAGE, Event
 from runglass.reports.amounts import Amount
 from runglass.reports.filters import Filter
 from runglass.reports.usage import usage
-from runglass.runs.machine import derive_runs
 from runglass.runs.present import present
-from runglass.store import log
 from runglass.store.database import Database
-from runglass.store.derived import restart_point
 from runglass.store.runs import runs_of
 from runglass.store.sessions import Stored
 
@@ -62,9 +59,7 @@ def _request(request: Request, prices: Prices) -> dict[str, Any]:
 
 def detail(db: Database, stored: Stored, event: Event, prices: Prices) -> dict[str, Any]:
     """The `tools` and `requests` of the event's run."""
-    cut, previous = restart_point(db, stored, clock.to_ms(datetime.fromisoformat(event["started_at"])))
-    facts = select(log.facts_of(db, stored, cut), lambda fact: fact.at >= cut)
-    for each in derive_runs(facts, previous):
+    for each, _ in runs_from(db, stored, clock.to_ms(datetime.fromisoformat(event["started_at"]))):
         if each.run.id == event["run_id"]:
             requests = [_request(request, prices) for request in each.requests]
             return {"tools": [_tool(call) for call in each.tools], "requests": requests}

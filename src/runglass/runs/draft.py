@@ -1,9 +1,11 @@
 """A run while the state machine still gathers its facts, and how its signs of ending are weighed."""
 
+from typing import NamedTuple
+
 from runglass import limits
 from runglass.facts.events import Event, Prompt
 from runglass.facts.model import ToolCall
-from runglass.runs.model import Sign, State
+from runglass.runs.model import Sign, State, Wait
 from runglass.runs.work import Work
 
 # Of two signs for one turn the heavier holds. Those that are not listed only show that work has ceased.
@@ -14,6 +16,13 @@ _OUTCOME: dict[Sign | None, State] = {
     "unsure": "unknown",
     "silence": "unknown",
 }
+
+
+class Asked(NamedTuple):
+    """What has come of a run's first so many requests for its user."""
+
+    taken: int = 0
+    waits: tuple[Wait, ...] = ()
 
 
 class Draft:
@@ -29,6 +38,7 @@ class Draft:
         self.borrowed_id = False  # It began under the id of an earlier turn.
         self.events: list[Event] = []
         self.work = Work(at)
+        self.asked = Asked()  # Only as far as no later fact can change it.
 
         self.acted_at = at  # The latest activity, but for the ends of tool calls.
         self.worked_at = 0  # The latest work of the main thread.

@@ -15,6 +15,7 @@ from runglass.runs.model import Run, RunFacts
 from runglass.runs.order import ENDS, Moment, in_order
 from runglass.runs.starts import overtaken, prompted, unprompted
 from runglass.runs.summary import summarise
+from runglass.runs.waits import settle
 
 
 def derive_runs(facts: Facts, previous: Run | None = None) -> list[RunFacts]:
@@ -42,6 +43,8 @@ class Machine:
         first, last = (bisect_left(moments, at, key=attrgetter("at")) for at in (self._mark, mark))
         if mark > self._mark:
             _sort(self._line, facts, moments[first:last])
+            for draft in self._line.drafts:
+                settle(draft, mark)
             self._mark, first = mark, last
         line = copy(self._line)
         _sort(line, facts, moments[first:])

@@ -6,10 +6,12 @@ it was about began: its end less the client's own measure of its duration.
 
 from bisect import bisect_left, bisect_right
 
+from msgspec.structs import replace
+
 from runglass import limits
 from runglass.facts.events import Event
 from runglass.facts.model import ToolCall
-from runglass.runs.draft import Draft
+from runglass.runs.draft import Asked, Draft
 from runglass.runs.gaps import held_up
 from runglass.runs.model import Wait
 from runglass.runs.work import Work
@@ -19,7 +21,9 @@ _NEVER = limits.MAX_TIME_MS
 
 def waits_of(run: Draft) -> list[Wait]:
     """Apart from each other and in order. Only the last wait of an open run can lack an end."""
-    waits = _asked(run)
+    waits = [*_asked(run, _NEVER + 1).waits]
+    if waits and waits[-1].ended_at == _NEVER:
+        waits[-1] = replace(waits[-1], ended_at=None)
     starts = [wait.started_at for wait in waits]
     hidden = []
     for since, until in held_up(run):
@@ -30,35 +34,38 @@ def waits_of(run: Draft) -> list[Wait]:
     return sorted(waits + hidden, key=lambda wait: wait.started_at)
 
 
-def _asked(run: Draft) -> list[Wait]:
+def settle(run: Draft, mark: int) -> None:
+    """Notes the waits that no fact from `mark` on can change, so that they are not worked out again."""
+    if run.open:
+        run.asked = _asked(run, min(mark - limits.END_SKEW_MS, run.acted_at))
+
+
+def _asked(run: Draft, before: int) -> Asked:
+    """Up to the first request that is not over before a time."""
     asks = [event for event in run.events if event.kind == "waiting"]
     asks += [
         Event(call.key, call.at, "waiting", subagent=call.subagent, tool=call.name)
         for call in run.work.questions
     ]
-    if not asks:
-        return []
+    if len(asks) == run.asked.taken:
+        return run.asked
     asks.sort(key=lambda event: event.at)
-    marks = _Marks(run)
+    marks, taken, waits = _Marks(run), run.asked.taken, [*run.asked.waits]
     limit = _NEVER if run.open else run.ended_at
-    waits: list[Wait] = []
-    until = -_NEVER
-    for ask in asks:
-        calls = _calls_behind(ask, run.work)
+    for ask in asks[taken:]:
+        calls, until = _calls_behind(ask, run.work), (waits[-1].ended_at or 0) if waits else -_NEVER
         # A notification repeats the request some seconds later, and can arrive just after the answer.
-        if ask.tool is None and ask.at <= until + (0 if calls else limits.END_SKEW_MS):
-            continue
-        end = min(marks.end_of(ask, calls), limit)
-        if ask.at <= until:
-            until = waits[-1].ended_at = max(until, end)
-            if ask.detail in ("question", "plan"):
-                waits[-1].reason = ask.detail
+        repeats = ask.tool is None and ask.at <= until + (0 if calls else limits.END_SKEW_MS)
+        end = ask.at if repeats else min(marks.end_of(ask, calls), limit)
+        if max(ask.at, end) >= before:
+            break
+        taken += 1
+        if ask.at <= until and not repeats:
+            reason = ask.detail if ask.detail in ("question", "plan") else waits[-1].reason
+            waits[-1] = Wait(waits[-1].started_at, max(until, end), reason)
         elif end > ask.at:
-            until = end
             waits.append(Wait(ask.at, end, ask.detail or "question"))
-    if until == _NEVER:
-        waits[-1].ended_at = None
-    return waits
+    return Asked(taken, tuple(waits))
 
 
 def began_at(call: ToolCall) -> int:

@@ -73,8 +73,9 @@ def replace(db: Database, stored: Stored, cut: int, derived: Derived) -> None:
     """`derived` is made of exactly the facts from `cut` on."""
     project, since = stored.session.project or "", max(cut, derived.since)
     whose = (stored.id, stored.member, project, stored.session.agent)
-    title, types = (stored.session.title or "").casefold(), msgspec.msgpack.encode(derived.subagent_types)
-    summed = (*whose, title, types, stored.id, cut, *(stored.id, since) * 2)
+    title = (stored.session.title or "").casefold()
+    types = msgspec.msgpack.encode(derived.subagent_types, order="sorted")
+    summed = (*whose, title, types, stored.id, cut, *(stored.id, since) * 4)
     with db.transaction(stored.member):
         known = db.rows("SELECT project FROM summaries WHERE session = ?", (stored.id,))
         if known and (since or derived.side_calls_stand) and known != [(project,)]:
@@ -131,7 +132,7 @@ def _insert(table: Table) -> str:
 def _summing(sign: int) -> str:
     """Adds a session's latest rows to its summary, or with a negative sign takes them out of it."""
     sums = ["runs", "active_ms", "waiting_ms", "tool_calls", "tool_failures", "uncounted"]
-    sums += ["requests", "tokens", "cost", "unpriced", "partial"]
+    sums += ["requests", "tokens", "cost", "unpriced", "partial", "bulk"]
     latest = ("project", "title", "subagents", "last_at")
     return f"""
 INSERT INTO summaries (session, member, project, agent, title, subagents, at, last_at, {", ".join(sums)})
@@ -139,15 +140,21 @@ SELECT ?, ?, ?, ?, ?, ?, parts.* FROM (
     SELECT MIN(at) AS at, MAX(last_at), {", ".join(f"{sign} * SUM({name})" for name in sums)}
     FROM (
         SELECT at, last_at, runs, active_ms, waiting_ms, 0 AS tool_calls, 0 AS tool_failures, uncounted,
-            0 AS requests, 0 AS tokens, 0 AS cost, 0 AS unpriced, 0 AS partial
+            0 AS requests, 0 AS tokens, 0 AS cost, 0 AS unpriced, 0 AS partial, 0 AS bulk
         FROM runs WHERE session = ? AND at >= ?
         UNION ALL
         SELECT at, last_at, 0, 0, 0, 0, 0, 0, requests,
-            input + output + cache_read + cache_write_5m + cache_write_1h, cost, unpriced, partial
+            input + output + cache_read + cache_write_5m + cache_write_1h, cost, unpriced, partial, 0
         FROM spend WHERE session = ? AND at >= ?
         UNION ALL
-        SELECT at, at, 0, 0, 0, calls, failures, 0, 0, 0, 0, 0, 0
+        SELECT at, at, 0, 0, 0, calls, failures, 0, 0, 0, 0, 0, 0, duration_ms
         FROM tools WHERE session = ? AND at >= ?
+        UNION ALL
+        SELECT NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, added + removed
+        FROM files WHERE session = ? AND at >= ?
+        UNION ALL
+        SELECT NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, waiting_ms
+        FROM waits WHERE session = ? AND at >= ?
     ) AS each_row
 ) AS parts WHERE parts.at IS NOT NULL
 ON CONFLICT (session) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in latest)},

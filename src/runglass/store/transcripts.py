@@ -1,11 +1,13 @@
 """The `transcripts` table: how far each file has been read, by a hash of its path."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from runglass import limits
-from runglass.store.database import Database
+from runglass.store.database import Database, marks
+
+_AT_ONCE = 2000
 
 
 class Bookmark(NamedTuple):
@@ -30,8 +32,11 @@ def roomy(db: Database) -> Iterator[None]:
         db.run("PRAGMA shrink_memory")
 
 
-def stamps(db: Database) -> dict[int, int]:
-    return dict(db.rows("SELECT path, stamp FROM transcripts"))
+def stamps(db: Database, paths: Sequence[int]) -> dict[int, int]:
+    """Of at least these files."""
+    if len(paths) > _AT_ONCE:
+        return dict(db.rows("SELECT path, stamp FROM transcripts"))
+    return dict(db.rows(f"SELECT path, stamp FROM transcripts WHERE path IN ({marks(paths)})", paths))
 
 
 def bookmark(db: Database, path: int) -> Bookmark | None:

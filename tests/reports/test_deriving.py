@@ -34,7 +34,7 @@ TABLES = (SPEND, RUNS, TOOLS, FILES, WAITS)
 
 def contents(db):
     """Every derived row, without the numbers that only tell rows apart."""
-    found = {"summaries": [row[1:-1] for row in db.rows("SELECT * FROM summaries")]}
+    found = {"summaries": [(*row[1:-2], row[-1]) for row in db.rows("SELECT * FROM summaries")]}
     for table in TABLES:
         columns = ", ".join(("at", "project", "branch", "model", *table.own, *table.measures))
         found[table.name] = sorted(db.rows(f"SELECT {columns} FROM {table.name}"), key=repr)

@@ -10,21 +10,13 @@ class Volume(NamedTuple):
     counted: int  # Tokens, milliseconds and lines together: all that a single fact can add much to.
 
 
-_COUNTED = {
-    "summaries": "tokens + active_ms + waiting_ms",
-    "tools": "duration_ms",
-    "files": "added + removed",
-    "waits": "waiting_ms",
-}
-
-
 def _volume(db: Database, sessions: str, whose: int) -> Volume:
-    sums = [
-        f"(SELECT COALESCE(SUM({measure}), 0) FROM {table} WHERE session {sessions})"
-        for table, measure in [("summaries", "cost"), *_COUNTED.items()]
-    ]
-    [(cost, *counts)] = db.rows(f"SELECT {', '.join(sums)}", [whose] * len(sums))
-    return Volume(cost, sum(counts))
+    [(cost, counted)] = db.rows(
+        "SELECT SUM(cost), SUM(tokens + active_ms + waiting_ms + bulk) FROM summaries"
+        f" WHERE session {sessions}",
+        (whose,),
+    )
+    return Volume(cost or 0, counted or 0)
 
 
 def of_session(db: Database, session: int) -> Volume:
@@ -32,7 +24,7 @@ def of_session(db: Database, session: int) -> Volume:
 
 
 def of_member(db: Database, member: int) -> Volume:
-    """Reads all of the member's rows."""
+    """Reads a row for each of the member's sessions."""
     return _volume(db, "IN (SELECT id FROM sessions WHERE member = ?)", member)
 
 

@@ -23,3 +23,9 @@ def test_each_table_is_the_top_of_its_report(db):
         for by in TITLES:
             report = usage(db, chosen, by)
             assert (found.tables[by], found.totals) == (report.rows[:4], report.totals)
+
+
+def test_branches_that_cost_the_same_are_chosen_by_their_tokens(db):
+    for n, branch in enumerate("abcdefg"):
+        record(db, 1, work(branch, requests=1 + n, model="in-house", branch=branch), bundled())
+    assert [row.key for row in breakdown(db, Filter(), list(TITLES), 2).tables["branch"]] == ["g", "f", "e"]

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 DAY_MS = 86_400_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NAIVE_EPOCH = _EPOCH.replace(tzinfo=None)  # Printing a time that has a zone takes twice as long.
 _MS = timedelta(milliseconds=1)
 
 
@@ -23,4 +24,4 @@ def to_datetime(at: int) -> datetime:
 
 def iso(at: int) -> str:
     """Such as `2027-01-02T16:50:04.887Z`."""
-    return to_datetime(at).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return (_NAIVE_EPOCH + at * _MS).isoformat("T", "milliseconds") + "Z"

@@ -1,5 +1,6 @@
 """The command group. A command's module is imported only when it is run."""
 
+import gc
 import os
 import sqlite3
 import sys
@@ -120,6 +121,7 @@ def cli(ctx: click.Context, no_browser: bool) -> None:
 def run() -> None:
     if os.name != "posix":
         sys.exit("runglass needs Linux or macOS. On Windows, run it and your agent in WSL.")
+    gc.set_threshold(50_000)  # Or a long report's rows are walked again and again while they are made.
     try:
         cli(prog_name="runglass")
     finally:

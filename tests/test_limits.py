@@ -118,8 +118,8 @@ def test_an_answer_without_an_end_is_not_read_to_it(home, cli, endless):
 
 def test_each_limit_of_a_reporter_is_named_and_spoils_no_other(home, cli, receiver):
     (home.data / "full").write_text("A" * limits.MAX_SECRET_BYTES)
-    for secret in (home.data / "full", make_huge(home.data / "huge")):
-        secret.chmod(0o600)
+    for file in (home.data / "full", make_huge(home.data / "huge")):
+        file.chmod(0o600)
     (home.data / "wordy.py").write_text("def report(event, options): raise ValueError('word ' * 20_000_000)")
     entries = {
         "full": f"secret = {{ file = 'full' }}\ntimeout = {limits.MAX_REPORT_TIMEOUT_S}",

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from runglass import limits
+from tests.support.waiting import until
 
 BAD = {
     "raises": ("def report(e, o): raise ValueError('boom')", "ValueError at raises.py:1: boom"),
@@ -35,7 +36,7 @@ def report(event, options):
 """
 
 
-def test_reporters_that_misbehave_harm_no_other_and_lose_nothing(desk, until, capfd, monkeypatch):
+def test_reporters_that_misbehave_harm_no_other_and_lose_nothing(desk, capfd, monkeypatch):
     monkeypatch.setattr(limits, "FIRST_RETRY_S", 3600)  # One try each is enough.
     short = {"hangs": 0.1, "spins": 0.1}
     bad = [desk.script(name, source, timeout=short.get(name, 60)) for name, (source, _) in BAD.items()]
@@ -51,7 +52,7 @@ def test_reporters_that_misbehave_harm_no_other_and_lose_nothing(desk, until, ca
     assert capfd.readouterr() == ("", "")
 
 
-def test_a_reporter_that_is_mended_gets_its_backlog_without_a_restart(desk, until):
+def test_a_reporter_that_is_mended_gets_its_backlog_without_a_restart(desk):
     desk.configure(desk.script("mine", "def report(e, o): raise OSError", out=str(desk.folder / "out.jsonl")))
     ids = [desk.hook(), desk.hook()]
     desk.wake()
@@ -64,7 +65,7 @@ def test_a_reporter_that_is_mended_gets_its_backlog_without_a_restart(desk, unti
     assert desk.status("mine").state == "ok"
 
 
-def test_errors_hold_no_option_address_variable_or_payload(desk, until, monkeypatch):
+def test_errors_hold_no_option_address_variable_or_payload(desk, monkeypatch):
     monkeypatch.setenv("SERVICE_TOKEN", "from-the-environment")
     source = """
 import os
@@ -85,7 +86,7 @@ def report(event, options):
 
 
 @pytest.mark.parametrize("hang", ["time.sleep(3600)", "sum(range(10**15))"])
-def test_a_worker_that_hangs_does_not_outlive_a_killed_outbox(desk, until, hang):
+def test_a_worker_that_hangs_does_not_outlive_a_killed_outbox(desk, hang):
     source = f"import os, time\ndef report(e, o):\n os.symlink(str(os.getpid()), o['note'])\n {hang}"
     note = desk.folder / "note"
     desk.configure(desk.script("hangs", source, note=str(note), timeout=1))

@@ -13,8 +13,9 @@ from runglass.store.pool import connect
 from runglass.team import alerts
 from runglass.team.client import Client
 from runglass.team.environment import read_environment
-from tests.support.team import until, work
+from tests.support.team import work
 from tests.support.tls import own_authority
+from tests.support.waiting import until
 
 SETTINGS = {
     "RUNGLASS_URL": "https://runglass.example.com",

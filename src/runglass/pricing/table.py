@@ -114,8 +114,8 @@ class Prices:
             if name in self.aliases and self.aliases[name].strip().lower() not in names:
                 if not hops:
                     raise UserError(
-                        f"The alias {name!r} is in a loop, or in a chain of more than {limits.MAX_ALIAS_HOPS}."
-                        " Let each alias name its model."
+                        f"The alias {name!r} is in a loop, or in a chain of more than"
+                        f" {limits.MAX_ALIAS_HOPS}. Let each alias name its model."
                     )
                 prices, pinned = self._find(self.aliases[name], hops - 1)
                 return prices, regional or pinned

@@ -4,21 +4,27 @@ import io
 import json
 import re
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from litestar.testing import TestClient
 
 from runglass import clock
+from runglass.clock import DAY_MS
 from runglass.config import Config
 from runglass.demo import cast
 from runglass.pricing.table import bundled
 from runglass.web.app import make_app
 from runglass.web.pulse import Pulse
 from runglass.web.site import Site, Visit
+from tests.support.needs import ROOT
 
-DAY_MS = 86_400_000
-DOCS = Path(__file__).parents[2] / "docs" / "api.md"
+DOCS = ROOT / "docs" / "api.md"
+ODD_FILTERS = """
+    since=0001-01-01 since=1970-01-05&until=1970-01-05 until=0001-01-01 until=9999-12-31 since=9999-12-31
+    since=2999-01-01 since=99999d since=all&until=today since=&until=
+    since=2026-03-29&until=2026-03-29&timezone=Europe/Berlin
+    project=%00 branch=%ED%A0%80 model=[ member=99999999999999999999 q=%25%00 page=9 by=member self=1&path=x
+"""
 
 
 @pytest.mark.parametrize(
@@ -113,30 +119,7 @@ def test_a_wrong_address_is_refused_with_its_cause(agents, client, address, stat
 def test_odd_filters_give_a_page_or_a_message_and_never_a_fault(agents, client):
     agents.finished()
     for path in ("/usage", "/sessions", "/insights"):
-        for query in (
-            *(
-                "since=0001-01-01",
-                "since=1970-01-05&until=1970-01-05",
-                "until=0001-01-01",
-                "until=9999-12-31",
-            ),
-            *(
-                "since=9999-12-31",
-                "since=2999-01-01",
-                "since=99999d",
-                "since=all&until=today",
-                "since=&until=",
-            ),
-            *(
-                "project=%00",
-                "branch=%ED%A0%80",
-                "model=[",
-                "member=99999999999999999999",
-                "q=%25%00",
-                "page=9",
-            ),
-            *("by=member", "since=2026-03-29&until=2026-03-29&timezone=Europe/Berlin", "self=1&path=x"),
-        ):
+        for query in ODD_FILTERS.split():
             assert client.get(f"{path}?{query}").status_code in (200, 400), (path, query)
 
 
@@ -181,7 +164,5 @@ def test_a_member_sees_everyones_totals_and_only_their_own_sessions(agents):
         for path in paths:
             for query in ("", "member=2", "by=session", "by=run", "q=secret&member=2"):
                 text = client.get(f"{path}?{query}").text
-                assert not [s for s in ("Their secret", their_id, "docs/on-call.md") if s in text], (
-                    path,
-                    query,
-                )
+                leaked = [each for each in ("Their secret", their_id, "docs/on-call.md") if each in text]
+                assert leaked == [], (path, query)

@@ -14,12 +14,6 @@ from runglass.reporters.status import statuses
 from runglass.store import sessions
 from runglass.store.sqlite import open_sqlite
 from tests.support.disk import holding
-from tests.support.waiting import until as wait_until
-
-
-@pytest.fixture
-def until():
-    return wait_until
 
 
 class Desk:

@@ -30,7 +30,6 @@ from runglass.team.server import team_app
 from runglass.team.upkeep import Upkeep
 from tests.support.postgres import free_port
 from tests.support.serving import Serving
-from tests.support.waiting import until  # noqa: F401
 
 MODEL = "claude-sonnet-4-5"
 # Of each request that `work` makes: 1,000 tokens in at $3 a million, and 100 out at $15.

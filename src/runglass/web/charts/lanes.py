@@ -42,10 +42,12 @@ def _calls(drawing: Drawing, calls: list[Call], span: Span) -> str:
 
 def _call_marks(drawing: Drawing, calls: list[tuple[Span, Call]], tone: str) -> list[Mark]:
     """Failures last, so that nothing covers them."""
-    passed = drawing.marks((each for each in calls if not each[1].failed), tone, partial(_calls, drawing))
-    return passed + drawing.marks(
-        (each for each in calls if each[1].failed), "failed", partial(_calls, drawing)
+    passed, failed = (
+        [each for each in calls if not each[1].failed],
+        [each for each in calls if each[1].failed],
     )
+    told = partial(_calls, drawing)
+    return drawing.marks(passed, tone, told) + drawing.marks(failed, "failed", told)
 
 
 def _length(drawing: Drawing, spans: Iterable[Span]) -> str:
@@ -125,7 +127,7 @@ def lanes(drawing: Drawing) -> list[Lane]:
         Lane(
             "Failed calls",
             f"{len(failed):,}",
-            drawing.marks(failed, "failed", partial(_calls, drawing)),
+            _call_marks(drawing, failed, "failed"),
             "failures",
         ),
         Lane("Waiting for you", _length(drawing, [span for span, _ in drawing.waits]), waits),

@@ -147,9 +147,8 @@ def waiting(db: Database, chosen: Filter, unit: Unit = "day") -> Waiting:
     by_step = [0] * len(listed)
     counts: Counter[str] = Counter()
     lengths: Counter[str] = Counter()
-    for n, reason, waits, length in sums(
-        db, WAITS, chosen, ["reason"], ["waiting_ms"], clipped(listed, chosen.period)
-    ):
+    found = sums(db, WAITS, chosen, ["reason"], ["waiting_ms"], clipped(listed, chosen.period))
+    for n, reason, waits, length in sorted(found):
         by_step[n] += length
         counts[reason] += waits
         lengths[reason] += length

@@ -119,11 +119,12 @@ class Key(NamedTuple):
     parameters: Sequence[Any] = ()
 
 
-def _rows_in(db: Database, source: str, pieces: Sequence[tuple[int, ...]], rolled: bool, where: str) -> str:
+def _rows_in(db: Database, table: Table, pieces: Sequence[tuple[int, ...]], rolled: bool, where: str) -> str:
     """Joins each piece `p` to its rows `t`, by one range of the primary key."""
+    source = f"{table.name}_rollup" if rolled else table.name
     within = f"{'t.span = p.span AND ' * rolled}t.at >= p.since AND t.at < p.until"
     listed = (
-        "(SELECT column1 AS step, column2 AS sign, column3 AS span, column4 AS since, column5 AS until"
+        "(SELECT column1 AS step, column2 AS span, column3 AS since, column4 AS until"
         f" FROM (VALUES {', '.join(map(str, pieces))}) AS v) AS p"
     )
     if isinstance(db, SQLite):
@@ -157,28 +158,26 @@ def sums(
     spans = table.spans if table.keys and needed <= set(table.keys) else ()
     if needed & set(table.fine):
         spans = spans[-1:]
-    pieces = [
-        (step, *piece)
-        for step, (since, until) in enumerate([selection.period] if periods is None else periods)
-        if since < until
-        for piece in cover(since, until, spans)
-    ]
+    # One SELECT for each source and sign: multiplying every row by its sign costs a sixth of the time.
+    pieces: dict[tuple[bool, int], list[tuple[int, ...]]] = {}
+    for step, (since, until) in enumerate([selection.period] if periods is None else periods):
+        for sign, span, *edges in cover(since, until, spans) if since < until else ():
+            pieces.setdefault((span > 0, sign), []).append((step, span, *edges))
     if not pieces:
         return []
     measures = [table.measures[0], *measures]
-    columns = [f"{key.sql} AS k{n}" for n, key in enumerate(grouped)]
-    columns += [f"sign * ({measure}) AS m{n}" for n, measure in enumerate(measures)]
     where, values = selection.where("t")
     parts, parameters = [], []
-    for source, rolled in ((table.name, False), (f"{table.name}_rollup", True)):
-        if some := [piece for piece in pieces if bool(piece[2]) == rolled]:
-            parts.append(
-                f"SELECT step, {', '.join(columns)} FROM {_rows_in(db, source, some, rolled, where)}"
-            )
-            parameters += [*(value for key in grouped for value in key.parameters), *values]
-    groups = ", ".join(["step", *(f"k{n}" for n in range(len(grouped)))])
-    totals = ", ".join(f"CAST(SUM(m{n}) AS BIGINT) AS s{n}" for n in range(len(measures)))
-    sql = f"SELECT {groups}, {totals} FROM ({' UNION ALL '.join(parts)}) AS pieces GROUP BY {groups}"
+    for (rolled, sign), some in pieces.items():
+        columns = [f"{key.sql} AS k{n}" for n, key in enumerate(grouped)]
+        columns += [f"{'-' * (sign < 0)}({measure}) AS m{n}" for n, measure in enumerate(measures)]
+        parts.append(f"SELECT step, {', '.join(columns)} FROM {_rows_in(db, table, some, rolled, where)}")
+        parameters += [*(value for key in grouped for value in key.parameters), *values]
+    names = [f"k{n}" for n in range(len(grouped))]
+    groups = ", ".join([*names, "step"])  # SQLite sorts fastest where the first column decides.
+    totals = [f"CAST(SUM(m{n}) AS BIGINT) AS s{n}" for n in range(len(measures))]
+    selected = ", ".join(["step", *names, *totals])
+    sql = f"SELECT {selected} FROM ({' UNION ALL '.join(parts)}) AS pieces GROUP BY {groups}"
     if netted:
         sql += " HAVING SUM(m0) > 0"
     if limit is not None:

@@ -9,6 +9,7 @@ import uvicorn
 
 from runglass.config import load_config
 from runglass.errors import UserError
+from runglass.reporters.protocol import RetryLater
 from runglass.store.pool import connect
 from runglass.team import alerts
 from runglass.team.client import Client
@@ -112,3 +113,5 @@ def test_a_private_authority_is_still_trusted_where_its_variable_is_gone(
     monkeypatch.delenv("SSL_CERT_DIR", raising=False)
     assert laptop.record(work("s1")).flush()
     assert server.totals().requests == 1
+    with closing(Client(tls_url, "moved.pem")) as client, pytest.raises(RetryLater, match="SSL_CERT_FILE"):
+        client.welcome(token)

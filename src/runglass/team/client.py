@@ -39,7 +39,8 @@ def named_authority() -> str | None:
 
 
 def _trusting(authority: str | None) -> ssl.SSLContext | bool:
-    if authority is None:
+    # A package manager's bundle can move with an upgrade, and the usual authorities may well do.
+    if authority is None or not os.path.exists(authority):
         return True
     try:
         if os.path.isdir(authority):

@@ -138,3 +138,8 @@ def test_each_limit_of_a_reporter_is_named_and_spoils_no_other(home, cli, receiv
 def test_a_number_of_thousands_of_digits_in_the_config_is_named(home, cli):
     configure(home, "retention_days = " + "9" * 5000)
     assert cli("usage", code=1).stderr.startswith(f"Error: {home.config_file}: ")
+
+
+def test_a_key_that_is_nested_thousands_deep_in_the_config_is_named(home, cli):
+    configure(home, f"[prices{'.a' * 3000}]")
+    assert cli("usage", code=1).stderr == f"Error: {home.config_file} is nested too deeply.\n"

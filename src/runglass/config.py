@@ -71,8 +71,12 @@ def _text(home: Home) -> str:
 
 def _parse(home: Home, text: str) -> Config:
     try:
-        return msgspec.toml.decode(text, type=Config) if text else Config()
-    except (msgspec.DecodeError, RecursionError, ValueError) as error:
+        config = msgspec.toml.decode(text, type=Config) if text else Config()
+        msgspec.to_builtins(config)  # A dotted key nests to any depth, and later readers would trip over it.
+        return config
+    except RecursionError as error:
+        raise UserError(f"{home.config_file} is nested too deeply.") from error
+    except (msgspec.DecodeError, ValueError) as error:
         cause = str(error).replace("`$.", "`")
         if cause.endswith(("at `reporters`", "field `reporter`")):
             cause += ". Each reporter begins with `[[reporters]]`."

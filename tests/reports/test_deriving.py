@@ -91,11 +91,10 @@ def test_facts_that_come_one_by_one_and_out_of_order_give_the_same_rows(db, data
         facts, known = eventful(dice), []
         for fact in sorted(facts, key=lambda fact: fact.at + dice.choice((0, 0, 0, 0, 5 * SECOND, 2 * HOUR))):
             known.append(fact)
-            side = request(max(each.at for each in known), input=len(known), purpose="side", summed=True)
-            stored, cut = take(db, known, fact.at, [side])
+            stored, cut = take(db, known, fact.at)
             restarts += cut > 0
         stepwise = contents(db)
-        take(db, known, 0, [side])
+        take(db, known, 0)
         assert stepwise == contents(db), f"seed {seed}"
         derived.remove(db, stored)
         assert not any(contents(db).values())

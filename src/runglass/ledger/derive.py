@@ -25,7 +25,10 @@ _encode = msgspec.msgpack.Encoder().encode
 
 
 def derive(facts: Facts, previous: Run | None, prices: Prices, side_calls: list[Request]) -> Derived:
-    """`facts` are merged, and are all those from a restart point on; `previous` is what came with it."""
+    """`facts` are merged, and are all those from a restart point on; `previous` is what came with it.
+
+    Only a whole session has `side_calls`.
+    """
     runs, types = derive_runs(facts, previous), types_in(facts, previous)
     derived = rows_of(facts, runs, previous, types, prices, defaultdict(Account))
     if side_calls:

@@ -140,6 +140,8 @@ MAX_SERIES_STEPS = 2500
 LIST_ROWS = 30
 # How many runs the explanation of a cost names.
 DEAREST_RUNS = 5
+# They are sought only above the dearest of this many, which leaves about one run in a hundred to sort.
+COST_SAMPLE_RUNS = 500
 # A search of prompts looks for at most this many words, each of which costs a pass.
 MAX_SEARCH_WORDS = 10
 # `forget` names this many projects or transcripts one by one, and counts more.

@@ -155,7 +155,7 @@ def test_an_excerpt_is_the_whole_series_with_fewer_rows(db, history, by):
 
 
 def test_the_dearest_runs_are_found_beyond_the_sample_that_sets_their_floor(db, history, monkeypatch):
-    monkeypatch.setattr(limits, "RUNS_AT_ONCE", 9)
+    monkeypatch.setattr(limits, "COST_SAMPLE_RUNS", 30)
     for chosen in filters(ZoneInfo("UTC")):
         assert runs(db, chosen, LATER, 5, "dearest") == runs(db, chosen, LATER, None, "dearest")[:5]
 

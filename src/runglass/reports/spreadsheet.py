@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from itertools import chain
 
 import msgspec
 from msgspec import Struct
@@ -49,4 +50,4 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
 def to_csv(rows: Sequence[Struct], kind: type[Struct] | None = None) -> str:
     """A header and a line for each row. `kind` gives the header where there are no rows."""
     columns = rows[0].__struct_fields__ if rows else kind.__struct_fields__ if kind else ()
-    return "".join(csv_lines([columns, *map(msgspec.structs.astuple, rows)])) if columns else ""
+    return "".join(csv_lines(chain([columns], map(msgspec.structs.astuple, rows)))) if columns else ""

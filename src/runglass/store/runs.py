@@ -91,9 +91,9 @@ def chosen_runs(
         return read_runs(db, f"runs r WHERE {where} ORDER BY {order}, session DESC, n DESC", parameters)
     if first == "dearest":
         # The dearest of a sample set a floor, below which the rest need not be sorted.
-        sample = f"SELECT cost FROM runs r WHERE {where} LIMIT {limits.RUNS_AT_ONCE}"
-        sql = f"SELECT cost FROM ({sample}) AS sample ORDER BY cost DESC LIMIT 1 OFFSET ?"
-        for (floor,) in db.rows(sql, (*parameters, limit)):
+        sample = f"SELECT * FROM runs WHERE at >= ? AND at < ? LIMIT {limits.COST_SAMPLE_RUNS}"
+        sql = f"SELECT cost FROM ({sample}) AS r WHERE {where} ORDER BY cost DESC LIMIT 1 OFFSET ?"
+        for (floor,) in db.rows(sql, (*selection.period, *parameters, limit)):
             where += f" AND cost >= {floor}"
     # The index alone finds the times of the best, and only their rows are read.
     best = db.rows(f"SELECT at FROM runs r WHERE {where} ORDER BY {order} LIMIT ?", (*parameters, limit))

@@ -2,9 +2,9 @@
 
 The real collector serves each store of `histories.py`, with the demo's four open runs added. An address is
 fetched once unmeasured and then 20 times over loopback, or 3 times on the tenfold store. `{session}` is
-another session each time, drawn evenly from all. Beside an address stands the same one on the next smaller
-store. No answer is cached but the forecast's record, whose first replay is timed apart. The target is 100 ms
-at p95, up to the heavy year.
+another session each time, drawn evenly from those with facts. Beside an address stands the same one on the
+next smaller store. No answer is cached but the forecast's record, whose first replay is timed apart. The
+target is 100 ms at p95, up to the heavy year.
 
 Downloads of whole tables grow with the store, so they have no target; each is fetched once.
 
@@ -12,7 +12,6 @@ The heavy year's long session has 20,000 tool calls and as many requests. Its ti
 navigation until the page has loaded and drawn a frame, the median of five. The target is 1 s.
 """
 
-import json
 import shutil
 import statistics
 from contextlib import closing
@@ -62,12 +61,9 @@ def add_open_runs(db: Database) -> None:
         record(db, LOCAL, next(part).between(0, now), bundled())
 
 
-def some_sessions(server: Dashboard, count: int) -> list[int]:
-    def listed(offset: int) -> dict:
-        return json.loads(server.get(f"/api/v1/sessions?sort=started&limit=1&offset={offset}"))
-
-    total = listed(0)["total"]
-    return [listed(n * total // count)["sessions"][0]["session"] for n in range(count)]
+def some_sessions(db: Database, count: int) -> list[int]:
+    rows = db.rows("SELECT DISTINCT session FROM log WHERE kind = 'facts' ORDER BY session")
+    return [rows[n * len(rows) // count][0] for n in range(count)]
 
 
 def opening_ms(server: Dashboard, session: int, calls: int, repeat: int) -> float:
@@ -94,9 +90,9 @@ def main() -> None:
     for history, home in histories.homes(quick):
         with closing(open_sqlite(home.store)) as db:
             add_open_runs(db)
+            sessions = some_sessions(db, 3 if quick or history.copied else 20)
             long_session = session_named(db, heavy.LONG_SESSION_ID)
         server, beside = Dashboard(), history.smaller
-        sessions = some_sessions(server, 3 if quick or history.copied else 20)
         if not history.copied:
             show("The forecast's record, replayed", server.ms("/insights/forecast"), "ms", beside)
         for kind, addresses in ADDRESSES.items():

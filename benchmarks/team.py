@@ -43,7 +43,7 @@ SENDERS, TARGET_MS = 160, 300
 TUNING = {"shared_buffers": "2GB", "max_wal_size": "8GB", "work_mem": "64MB", "random_page_cost": "1.1"}
 PAGES = """
     /team /team?since=all / /usage /usage?by=project /usage?since=all /usage?by=branch&since=all
-    /sessions /sessions/{session} /insights /insights/files /account /device
+    /sessions /sessions/{session} /insights /insights/files /insights/files?since=all /account /device
 """
 ADMINS_PAGES = "/members /members/{member} /metrics /healthz /readyz /sign-in"
 ADDRESSES = [*PAGES.split(), *ADMINS_PAGES.split()]

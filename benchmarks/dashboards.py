@@ -1,6 +1,6 @@
 """The API beside the nearest routes of agentsview's server. `importing.py` calls this for each history.
 
-Each program serves the store that it has just made of the same transcripts. A figure is the median of ten
+Each program serves the store that it has just made of the same transcripts. A figure is the median of five
 fetches after one that is not counted, over all time. `{session}` is the latest sessions in turn, the same
 ones for both. The answers are alike, not equal: see each program's OpenAPI document. agentsview's extra
 breakdowns and its watching of files are turned off, and the sessions that it hides by default are included.
@@ -17,7 +17,7 @@ from statistics import median
 from harness import AGENTSVIEW, figure
 from served import Dashboard, Server
 
-FETCHES = 10
+FETCHES = 5
 ALL = "include_one_shot=true&include_automated=true"
 PAIRS = {
     "usage": f"usage/summary?no_default_range=true&breakdowns=false&session_counts=false&{ALL}",

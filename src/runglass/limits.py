@@ -59,6 +59,8 @@ MAX_IMPORT_WORKERS = 4
 WITNESS_SKEW_MS = 60_000
 # A process that records facts keeps the latest runs of this many sessions in memory, some 2 KB a tool call.
 MAX_TAILS = 200
+# Their facts are derived again from a mark, which follows the latest work in steps of this length.
+MARK_STEP_MS = 20_000
 # Ids that vendors mint are longer. A shorter one comes from a gateway and is unique at best in its session.
 MIN_GLOBAL_ID_CHARS = 20
 # No real request comes near this count in any bucket; a line that claims more is damaged.

@@ -1,13 +1,9 @@
-"""Derives a growing run's rows from the start of a late slot on, since no row spans two slots."""
-
-from collections import defaultdict
-from copy import deepcopy
+"""Derives a growing run's rows from a late mark on, with the sums that were carried up to it."""
 
 from runglass import limits
 from runglass.facts.merge import part
 from runglass.facts.model import Facts
-from runglass.ledger.derive import Accounts, rows_of, types_in
-from runglass.ledger.spend import Account
+from runglass.ledger.derive import Books, rows_of, slot_of, types_in
 from runglass.pricing.table import Prices
 from runglass.runs.machine import mark_in, stands
 from runglass.runs.model import Run, RunFacts
@@ -22,7 +18,7 @@ class Carry:
 
     def clear(self) -> None:
         self._mark = 0
-        self._accounts: Accounts = defaultdict(Account)
+        self._books = Books()
         self._subagents: set[str | None] = set()
         self._ended_at = 0  # By when the calls before the mark were over.
         self._grounds: object = None
@@ -35,9 +31,10 @@ class Carry:
         if not (stands(self._mark, changed_at) and grounds and grounds == self._grounds):
             self.clear()
         given, since, mark = (facts, runs, previous, types, prices), self._mark, mark_in(facts)
-        derived = rows_of(*given, deepcopy(self._accounts), (since, limits.MAX_TIME_MS + 1))
+        derived = rows_of(*given, self._books.since(0), (since, limits.MAX_TIME_MS + 1))
         if mark > since and runs and runs[0].run.started_at < mark:
-            rows_of(*given, self._accounts, (since, mark))
+            rows_of(*given, self._books, (since, mark))
+            self._books = self._books.since(slot_of(mark))
             self._subagents |= {request.subagent for request in part(facts.requests, since, mark)}
             ends = [call.ended_at or 0 for call in part(facts.tools, since, mark)]
             self._mark, self._ended_at = mark, max(mark, self._ended_at, *ends)

@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain, count
 from typing import TypeVar
 
 import msgspec
@@ -10,7 +11,7 @@ import msgspec
 from runglass import limits
 from runglass.facts.merge import between, part
 from runglass.facts.model import Facts, Request, ToolCall
-from runglass.ledger.spend import Account, Spend, subagent_types
+from runglass.ledger.spend import Spend, subagent_types
 from runglass.ledger.tally import Tally
 from runglass.pricing.table import Prices
 from runglass.runs.machine import derive_runs
@@ -18,10 +19,22 @@ from runglass.runs.model import OPEN, Run, RunFacts
 from runglass.store.database import Row
 from runglass.store.derived import Derived, Previous, Thread
 
-# By a run's place among the runs. What lies between runs has a negative place.
-Accounts = defaultdict[int, Account]
 F = TypeVar("F", Request, ToolCall)
 _encode = msgspec.msgpack.Encoder().encode
+
+
+class Books:
+    """The sums so far, by a run's place among the runs. What lies between runs has a negative place."""
+
+    def __init__(self) -> None:
+        self.spends: defaultdict[int, Spend] = defaultdict(Spend)
+        self.tallies: defaultdict[int, Tally] = defaultdict(Tally)
+
+    def since(self, at: int) -> "Books":
+        twin = Books()
+        twin.spends.update({place: spend.since(at) for place, spend in self.spends.items()})
+        twin.tallies.update({place: tally.since(at) for place, tally in self.tallies.items()})
+        return twin
 
 
 def derive(facts: Facts, previous: Run | None, prices: Prices, side_calls: list[Request]) -> Derived:
@@ -30,13 +43,13 @@ def derive(facts: Facts, previous: Run | None, prices: Prices, side_calls: list[
     Only a whole session has `side_calls`.
     """
     runs, types = derive_runs(facts, previous), types_in(facts, previous)
-    derived = rows_of(facts, runs, previous, types, prices, defaultdict(Account))
+    derived = rows_of(facts, runs, previous, types, prices, Books())
     if side_calls:
         before = between(facts, 0, side_calls[0].at + 1)
         branches = [event.branch for event in before.events] + [each.branch for each in before.requests]
-        sides = Spend(prices, {})
-        sides.add(side_calls, "", next(filter(None, reversed(branches)), ""), Account())
-        derived.spend += [(at, -1 - n, *rest) for at, n, *rest in sides.rows()]
+        sides = Spend()
+        sides.add(side_calls, "", next(filter(None, reversed(branches)), ""), prices, {})
+        derived.spend += _numbered([sides.rows()], count(-1, -1))
     return derived
 
 
@@ -50,19 +63,18 @@ def rows_of(
     previous: Run | None,
     types: dict[str, str],
     prices: Prices,
-    accounts: Accounts,
+    books: Books,
     period: tuple[int, int] = (0, limits.MAX_TIME_MS + 1),
 ) -> Derived:
-    """The rows of a period, and those of all runs. `accounts` are brought from its start to its end."""
+    """Enters a period's facts in `books`. Returns their rows, and those of all runs and of their waits."""
     runs = sorted(runs, key=lambda each: each.run.started_at)
     starts = [each.run.started_at for each in runs]
     requests, calls = [part(e.requests, *period) for e in runs], [part(e.tools, *period) for e in runs]
-    derived, spend, tally = Derived(subagent_types=types, since=period[0]), Spend(prices, types), Tally()
-    stray_requests = _strays(part(facts.requests, *period), requests, starts)
+    derived, spends, tallies = Derived(subagent_types=types), books.spends, books.tallies
     for gap, strays in _strays(part(facts.tools, *period), calls, starts).items():
-        tally.add(strays, (), -1 - gap, "", "")
-    if 0 in stray_requests:
-        spend.add(stray_requests[0], "", "", accounts[-1])
+        tallies[-1 - gap].add(strays, (), "", "")
+    for gap, some in _strays(part(facts.requests, *period), requests, starts).items():
+        spends[-1 - gap].add(some, "", (gap and runs[gap - 1].run.branch) or "", prices, types)
 
     reached = previous.last_at if previous else -1
     thread = previous.thread if isinstance(previous, Previous) else Thread()
@@ -70,35 +82,45 @@ def rows_of(
         run = each.run
         if run.started_at >= period[1]:
             break
-        branch, model, account = run.branch or "", run.model or "", accounts[n]
+        branch, model, spend = run.branch or "", run.model or "", spends[n]
         first_at, last_at = _reach(each)
         # Deriving can start again here only if no run has facts on both sides.
         clean = not run.beside and reached < first_at == run.started_at
         restart, reached = _encode(thread) if clean else None, max(reached, last_at)
-        thread = account.threads.setdefault(None, msgspec.structs.replace(thread))
-        spend.add(requests[n], run.id, branch, account)
-        if n + 1 in stray_requests:
-            spend.add(stray_requests[n + 1], "", branch, accounts[-2 - n])
-        tally.add(calls[n], run.waits, n, branch, model)
-        derived.runs.append((run.started_at, n, branch, model, *_columns(run, account, restart)))
+        thread = spend.threads.setdefault(None, msgspec.structs.replace(thread))
+        spend.add(requests[n], run.id, branch, prices, types)
+        tallies[n].add(calls[n], run.waits, branch, model)
+        derived.runs.append((run.started_at, n, branch, model, *_columns(run, spend, restart)))
         for wait in run.waits:
-            if wait.ended_at is not None and wait.started_at >= period[0]:
+            if wait.ended_at is not None and wait.started_at >= slot_of(period[0]):
                 length = wait.ended_at - wait.started_at
                 derived.waits.append(
                     (wait.started_at, len(derived.waits), branch, model, wait.reason, 1, length)
                 )
-    derived.spend, (derived.tools, derived.files) = spend.rows(), tally.rows()
+    derived.spend = _numbered((spend.rows() for spend in spends.values()), count())
+    derived.tools = _numbered((tally.tool_rows() for tally in tallies.values()), count())
+    derived.files = _numbered((tally.file_rows() for tally in tallies.values()), count())
+    derived.since = slot_of(period[0])
     return derived
 
 
-def _columns(run: Run, account: Account, restart: bytes | None) -> Row:
+def slot_of(at: int) -> int:
+    """Its start. No row spans two slots."""
+    return at - at % limits.SLOT_MS
+
+
+def _numbered(parts: Iterable[list[Row]], numbers: Iterable[int]) -> list[Row]:
+    return [(row[0], n, *row[1:]) for row, n in zip(chain.from_iterable(parts), numbers, strict=False)]
+
+
+def _columns(run: Run, spend: Spend, restart: bytes | None) -> Row:
     """Those of the `runs` table from `category` on."""
     is_open = run.state in OPEN
-    uncounted = not account.requests and not is_open and (run.state == "finished" or run.tool_calls > 0)
+    uncounted = not spend.requests and not is_open and (run.state == "finished" or run.tool_calls > 0)
     return (
         *(run.category, run.state, run.id, None if is_open else run.ended_at or run.last_at, run.last_at),
-        *(account.tokens, restart, _encode(run), _searchable(run), 1, run.active_ms, run.waiting_ms),
-        *(account.requests, account.cost, account.unpriced, account.partial, int(uncounted)),
+        *(spend.tokens, restart, _encode(run), _searchable(run), 1, run.active_ms, run.waiting_ms),
+        *(spend.requests, spend.cost, spend.unpriced, spend.partial, int(uncounted)),
     )
 
 

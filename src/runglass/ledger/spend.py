@@ -1,6 +1,7 @@
 """Prices a session's requests, says what part of the cost had which cause, and sums them into rows."""
 
 from collections.abc import Iterable
+from copy import copy
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -17,10 +18,9 @@ SIDE_CALLS = "side calls"
 
 
 class _Cell(Struct, gc=False):
-    """One row of the `spend` table, its columns in their order."""
+    """One row of the `spend` table, its columns but `n` in their order."""
 
     at: int
-    n: int
     branch: str
     model: str
     subagent: str
@@ -44,17 +44,6 @@ class _Cell(Struct, gc=False):
     growth_cost: int = 0
 
 
-class Account(Struct):
-    """A run's requests so far."""
-
-    requests: int = 0
-    tokens: int = 0
-    cost: int = 0
-    unpriced: int = 0
-    partial: int = 0
-    threads: dict[str | None, Thread] = {}  # By subagent.
-
-
 def subagent_types(facts: Facts) -> dict[str, str]:
     started = {
         e.subagent: e.detail for e in facts.events if e.kind == "subagent_start" and e.subagent and e.detail
@@ -73,27 +62,33 @@ def missed_tokens(before: Thread, request: Request) -> int:
 
 
 class Spend:
-    def __init__(self, prices: Prices, types: dict[str, str]) -> None:
-        self.prices = prices
-        self.types = types
-        self._cells: list[_Cell] = []
+    """One run's requests so far, or those between two runs."""
 
-    def add(self, requests: Iterable[Request], run: str, branch: str, account: Account) -> None:
-        """Takes one run's requests in order."""
-        cells: dict[tuple[int, str | None, str, str], _Cell] = {}
-        threads = account.threads
+    def __init__(self) -> None:
+        self.requests = self.tokens = self.cost = self.unpriced = self.partial = 0
+        self.threads: dict[str | None, Thread] = {}  # By subagent.
+        self._cells: dict[tuple[int, str | None, str, str], _Cell] = {}
+
+    def since(self, at: int) -> "Spend":
+        """A copy to go on with. Its rows are only those from the start of a slot on."""
+        twin = copy(self)
+        twin.threads = {name: copy(thread) for name, thread in self.threads.items()}
+        twin._cells = {key: copy(cell) for key, cell in self._cells.items() if cell.at >= at}
+        return twin
+
+    def add(
+        self, requests: Iterable[Request], run: str, branch: str, prices: Prices, types: dict[str, str]
+    ) -> None:
+        """`requests` are in order. `types` are those of the subagents."""
+        cells, threads = self._cells, self.threads
         for request in requests:
-            subagent = self.types.get(request.subagent, UNTYPED) if request.subagent else ""
+            subagent = types.get(request.subagent, UNTYPED) if request.subagent else ""
             if request.purpose == "side":
                 subagent = SIDE_CALLS
             key = (request.at // limits.SLOT_MS, request.branch, request.model, subagent)
             if (cell := cells.get(key)) is None:
-                cell = _Cell(
-                    request.at, len(self._cells), request.branch or branch, request.model, subagent, run
-                )
-                cells[key] = cell
-                self._cells.append(cell)
-            context, cost = request.context, self.prices.cost(request)
+                cell = cells[key] = _Cell(request.at, request.branch or branch, request.model, subagent, run)
+            context, cost = request.context, prices.cost(request)
             cell.last_at = request.at
             cell.requests += 1
             cell.input += request.input
@@ -104,9 +99,14 @@ class Spend:
             if cost is None:
                 cost = 0
                 cell.unpriced += 1
-            cell.partial += request.partial
+                self.unpriced += 1
+            if request.partial:
+                cell.partial += 1
+                self.partial += 1
             cell.cost += cost
-            account.tokens += context + request.output
+            self.requests += 1
+            self.tokens += context + request.output
+            self.cost += cost
             if request.purpose == "side":
                 cell.side_tokens += context + request.output
                 cell.side_cost += cost
@@ -117,24 +117,20 @@ class Spend:
             if request.purpose == "turn" and not request.summed:
                 if (thread := threads.get(request.subagent)) is None:
                     thread = threads[request.subagent] = Thread()
-                self._explain(cell, thread, request, context, cost)
-        for cell in cells.values():
-            account.requests += cell.requests
-            account.cost += cell.cost
-            account.unpriced += cell.unpriced
-            account.partial += cell.partial
-
-    def _explain(self, cell: _Cell, thread: Thread, request: Request, context: int, cost: int) -> None:
-        if missed := missed_tokens(thread, request):
-            cell.misses += 1
-            cell.miss_cost += self.prices.miss_cost(request, missed) or 0
-        if not 0 < thread.least <= context:
-            thread.least = context
-        if cost and request.cache_read > thread.least:
-            short = self.prices.cost(replace(request, cache_read=thread.least))
-            cell.growth_cost += 0 if short is None else max(cost - short, 0)
-        thread.at, thread.model, thread.context = request.at, request.model, context
-        thread.cached = context > request.input
+                _explain(cell, thread, request, context, cost, prices)
 
     def rows(self) -> list[Row]:
-        return [astuple(cell) for cell in self._cells]
+        return [astuple(cell) for cell in self._cells.values()]
+
+
+def _explain(cell: _Cell, thread: Thread, request: Request, context: int, cost: int, prices: Prices) -> None:
+    if missed := missed_tokens(thread, request):
+        cell.misses += 1
+        cell.miss_cost += prices.miss_cost(request, missed) or 0
+    if not 0 < thread.least <= context:
+        thread.least = context
+    if cost and request.cache_read > thread.least:
+        short = prices.cost(replace(request, cache_read=thread.least))
+        cell.growth_cost += 0 if short is None else max(cost - short, 0)
+    thread.at, thread.model, thread.context = request.at, request.model, context
+    thread.cached = context > request.input

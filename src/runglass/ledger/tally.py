@@ -35,17 +35,26 @@ def duration_ms(call: ToolCall, waits: Sequence[Wait]) -> int | None:
 
 
 class Tally:
+    """One run's calls so far, or those between two runs."""
+
     def __init__(self) -> None:
         self._tools: Cells = {}
         self._files: Cells = {}
 
-    def add(
-        self, calls: Iterable[ToolCall], waits: Sequence[Wait], run: int, branch: str, model: str
-    ) -> None:
+    def since(self, at: int) -> "Tally":
+        """A copy to go on with. Its rows are only those from the start of a slot on."""
+        twin = Tally()
+        twin._tools, twin._files = (
+            {key: [*cell] for key, cell in cells.items() if cell[0] >= at}
+            for cells in (self._tools, self._files)
+        )
+        return twin
+
+    def add(self, calls: Iterable[ToolCall], waits: Sequence[Wait], branch: str, model: str) -> None:
         tools, files = self._tools, self._files
         for call in calls:
             slot = call.at // limits.SLOT_MS
-            key = (run, slot, branch, model, call.name or "", call.command_class or "")
+            key = (slot, branch, model, call.name or "", call.command_class or "")
             if (cell := tools.get(key)) is None:
                 cell = tools[key] = [call.at, 0, 0, 0, 0]
             cell[1] += 1
@@ -58,16 +67,18 @@ class Tally:
                 cell[2] += 1
             elif call.files and call.action in ("read", "edit"):
                 for file in call.files:
-                    cell = files.setdefault((run, slot, branch, model, file.path), [call.at, 0, 0, 0, 0])
+                    cell = files.setdefault((slot, branch, model, file.path), [call.at, 0, 0, 0, 0])
                     cell[1] += 1
                     cell[2] += call.action == "edit"
                     cell[3] += file.added
                     cell[4] += file.removed
 
-    def rows(self) -> tuple[list[Row], list[Row]]:
-        """For the tables `tools` and `files`."""
-        return _rows(self._tools), _rows(self._files)
+    def tool_rows(self) -> list[Row]:
+        return _rows(self._tools)
+
+    def file_rows(self) -> list[Row]:
+        return _rows(self._files)
 
 
 def _rows(cells: Cells) -> list[Row]:
-    return [(cell[0], n, *key[2:], *cell[1:]) for n, (key, cell) in enumerate(cells.items())]
+    return [(cell[0], *key[1:], *cell[1:]) for key, cell in cells.items()]

@@ -52,9 +52,11 @@ class Machine:
 
 
 def mark_in(facts: Facts) -> int:
-    """The latest start of a slot that lies so far before the last work that few facts will come before it."""
+    """A time before which facts will hardly change: well before the last work and any call that goes on."""
     last_at = max((some[-1].at for some in (facts.tools, facts.requests) if some), default=0)
-    return max(last_at - limits.WITNESS_SKEW_MS, 0) // limits.SLOT_MS * limits.SLOT_MS
+    going = [call.at for call in facts.tools[-limits.MAX_OPEN_CALLS :] if call.ended_at is None]
+    first_at = min((at for at in going if last_at - at < limits.SILENT_MS), default=last_at)
+    return max(first_at - limits.WITNESS_SKEW_MS, 0) // limits.MARK_STEP_MS * limits.MARK_STEP_MS
 
 
 def stands(mark: int, changed_at: int) -> bool:

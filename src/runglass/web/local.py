@@ -18,11 +18,11 @@ from litestar.response import Redirect
 from litestar.types import ControllerRouterHandler
 
 from runglass import limits
-from runglass.config import Config, load_config
+from runglass.config import Config
 from runglass.home import Home
 from runglass.install import doctor
 from runglass.install.check import Check
-from runglass.pricing.table import load_prices
+from runglass.pricing.watching import WatchedTerms
 from runglass.store.database import Database
 from runglass.store.sqlite import SQLite, open_sqlite
 from runglass.web.app import make_app
@@ -83,11 +83,11 @@ def local_app(
 ) -> Litestar:
     """`checks` fill the Health page, and `notice` stands above every page."""
     idle: deque[SQLite] = deque()
+    terms = WatchedTerms(home)
 
     @contextmanager
     def visit(request: AnyRequest) -> Iterator[Visit]:
-        config = load_config(home)
-        prices = load_prices(home, config)
+        config, prices = terms.current()
         try:
             db = idle.pop()
         except IndexError:

@@ -3,7 +3,8 @@
 Twenty sessions each make a tool call every two seconds: they append its lines to their transcripts and run
 the hook command that `setup` writes, before and after it. A viewer follows the collector's event stream and
 asks `/api/v1/now` after each message. A delay is the time from starting a call's first hook until an answer
-counts that call. It is measured in short runs, late in long runs, and with a large store.
+counts that call. It is measured in short runs, late in long runs, and with a large store. A collector reads
+each run once as its first hook comes, so each session's first call is timed apart.
 
 The idle collector is that of the large store, once its runs have stopped: its processor time over a minute,
 and its resident memory. `statusline` runs with twenty open runs, as the command and as Claude Code starts
@@ -159,6 +160,10 @@ def busy(home: Home, name: str, lengths: list[int], seconds: float) -> list[Agen
     viewer, collector = Viewer(home, running.port, agents), psutil.Process(running.pid)
     until(lambda: viewer.calls() == {agent.id: agent.calls for agent in agents})
     viewer.start()
+    work(agents, 0)
+    until(lambda: not any(agent.unseen for agent in agents))
+    figure(f"{name}: a new collector's first hooks, at worst", max(viewer.delays), "ms")
+    viewer.delays.clear()
     collector.cpu_percent()
     work(agents, seconds)
     used = collector.cpu_percent()

@@ -67,11 +67,17 @@ class Follower:
         if not self._course.takes(trace):
             if not self._earlier.takes(trace):
                 self._earlier = _Course(self.forecaster, trace)
-            reached_s = min(self._course.moments.progress.last_t, trace.steps[-1].t if trace.steps else 0)
-            self._earlier.go(reached_s - limits.WITNESS_SKEW_MS / 1000)
-            self._course = copy(self._earlier)
+            self._start_before(
+                min(self._course.moments.progress.last_t, trace.steps[-1].t if trace.steps else 0)
+            )
+
+    def _start_before(self, elapsed_s: float) -> None:
+        self._earlier.go(elapsed_s - limits.WITNESS_SKEW_MS / 1000)
+        self._course = copy(self._earlier)
 
     def at(self, elapsed_s: float) -> Forecast:
+        if not self._course.looked_s and self._earlier.takes(self._course.moments.trace):
+            self._start_before(elapsed_s)  # A long past is then gone through once, for both.
         course = self._course
         course.go(elapsed_s)
         p10, p25, p50, p75, p90 = (round(s, 1) for s in self.forecaster.quantiles(course.moments, elapsed_s))

@@ -102,12 +102,12 @@ def command_ms(command: str, typed: str = "") -> float:
 
 
 def least_ms(line: str, rounds: int) -> dict[str, float]:
-    """The least time of each command of `first; second`. A round of over a second for each is the last."""
+    """The least time of each command of `first; second`. Slow ones run only twice: once finds a cold cache."""
     times: dict[str, list[float]] = {command: [] for command in line.split("; ")}
     for _ in range(rounds):
         for command, took in times.items():
             took.append(command_ms(command))
-        if all(took[-1] > 1000 for took in times.values()):
+        if all(len(took) > 1 and took[-1] > 1000 for took in times.values()):
             break
     return {command: min(took) for command, took in times.items()}
 

@@ -1,7 +1,8 @@
 """Times the commands on a small history, on a heavy user's year, and on ten times that.
 
-A figure is the wall time of the whole command, from the start of Python: the least of three runs, or one run
-if that took over a second. No collector runs and no transcript is new. Beside it stands the same command on
+A figure is the wall time of the whole command, from the start of Python: the least of three runs, or of two
+if they take over a second. The commands that go through everything run once.
+No collector runs and no transcript is new. Beside it stands the same command on
 the next smaller store of `histories.py`. Against a tenth of the data, a ratio above 0.1 means that the time
 grows more slowly than the data; against a hundredth, 0.01.
 """

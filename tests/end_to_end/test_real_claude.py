@@ -142,6 +142,8 @@ def test_at_the_terminal_hooks_show_no_dialog_and_the_status_line_is_added(claud
         terminal.wait_for("It greets.")
         terminal.wait_for("my own line")
         until(lambda: "$" in terminal.screen().partition("my own line")[2], terminal.screen)
+        # The spinner says "running stop hook" for the instant in which the client starts one.
+        until(lambda: "esc to interrupt" not in terminal.screen(), terminal.screen)
         assert "hook" not in terminal.screen().replace(str(claude_rig.project), "").lower()
         terminal.exit()
     claude_rig.hooks_done()

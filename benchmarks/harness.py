@@ -102,7 +102,7 @@ def command_ms(command: str, typed: str = "") -> float:
 
 
 def least_ms(line: str, rounds: int) -> dict[str, float]:
-    """The least time of each command of `first; second`. Slow ones run only twice: once finds a cold cache."""
+    """The least time of each command of `first; second`. Slow ones run twice, as the cache may be cold."""
     times: dict[str, list[float]] = {command: [] for command in line.split("; ")}
     for _ in range(rounds):
         for command, took in times.items():

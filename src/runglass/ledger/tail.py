@@ -1,4 +1,4 @@
-"""A session's latest runs in memory, so that a new fact costs the same however long they are.
+"""A session's latest runs in memory, so that a new fact derives only their last minute again.
 
 A tail is only a cache of the log. Each use checks it against the log, which any process may have written.
 """

@@ -52,7 +52,7 @@ def board(
         waiting=waiting,
         today_usd=today.cost_usd,
         today_lower_bound=today.lower_bound,
-        budgets=run_budgets(config.budgets, going)[:1] + period_budgets(db, config, now, members),
+        budgets=run_budgets(config.budgets, going)[:1] + period_budgets(db, config, now),
         limits=[] if member is None else current_limits(db, member, now),
     )
 

@@ -36,11 +36,12 @@ def spent(db: Database, config: Config, period: Period, now: int, members: Membe
     return step.key, amount
 
 
-def period_budgets(db: Database, config: Config, now: int, members: Members) -> list[Budget]:
+def period_budgets(db: Database, config: Config, now: int) -> list[Budget]:
+    """Everyone's spending counts, also where a member of a team sees only their own runs."""
     budgets = []
     for period in ("day", "week", "month"):
         if (allowed := getattr(config.budgets, period)) is not None:
-            key, amount = spent(db, config, period, now, members)
+            key, amount = spent(db, config, period, now, None)
             budgets.append(Budget(period, key, allowed, amount.cost_usd, amount.lower_bound))
     return budgets
 

@@ -26,7 +26,7 @@ from runglass.runs.model import OPEN
 from runglass.runs.present import settles_at, settling
 from runglass.store import announced, sessions
 from runglass.store.announced import Pending
-from runglass.store.database import LOCAL, Database
+from runglass.store.database import Database
 from runglass.store.runs import StoredRun, last_runs, runs_of
 from runglass.store.selection import Selection
 from runglass.store.sessions import Stored
@@ -97,7 +97,7 @@ class _Round:
         for key in pending:  # Its session was forgotten, or a second witness has joined two runs.
             announced.delete(self.db, key)
         if spending:
-            for budget in budgets.period_budgets(self.db, self.config, self.now, (LOCAL,)):
+            for budget in budgets.period_budgets(self.db, self.config, self.now):
                 self._cross(budgets.budget_crossing(budget), None)
         for limit in self.board.limits:
             if limit.read_at >= self.recent:

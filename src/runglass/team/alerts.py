@@ -24,7 +24,7 @@ from runglass.team.secrets import digest
 
 
 def _crossings(db: Database, config: Config, now: int) -> Iterator[tuple[Crossing | None, StoredRun | None]]:
-    for budget in period_budgets(db, config, now, None):
+    for budget in period_budgets(db, config, now):
         yield budget_crossing(budget), None
     if config.budgets.run is not None:
         within_s, most = limits.ALERT_RUNS

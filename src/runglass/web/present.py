@@ -10,7 +10,6 @@ from runglass import clock, limits
 from runglass.forecast.replay import Evaluation, Score
 from runglass.live import learning
 from runglass.live.board import board
-from runglass.live.budgets import period_budgets
 from runglass.live.forecasts import Forecasts
 from runglass.live.model import Board
 from runglass.reports.filters import Filter
@@ -36,11 +35,7 @@ def forecasts_of(request: AnyRequest, visit: Visit) -> Iterator[Forecasts]:
 
 def board_of(request: AnyRequest, visit: Visit) -> Board:
     with forecasts_of(request, visit) as forecasts:
-        shown = board(visit.db, visit.config, clock.now(), visit.sessions, forecasts, visit.prices)
-    if visit.names and visit.sessions:  # A member sees their own runs, but a period's budget is the team's.
-        shown.budgets = [budget for budget in shown.budgets if budget.period == "run"]
-        shown.budgets += period_budgets(visit.db, visit.config, shown.now, None)
-    return shown
+        return board(visit.db, visit.config, clock.now(), visit.sessions, forecasts, visit.prices)
 
 
 class CardRow(Struct):

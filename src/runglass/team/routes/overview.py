@@ -48,7 +48,7 @@ def overview(request: AnyRequest, asked: Filters) -> Response[str]:
             unnamed=UNNAMED,
             most=limits.TEAM_ROWS,
             states=Counter(each.run.state for each in going),
-            budgets=period_budgets(db, visit.config, now, None),
+            budgets=period_budgets(db, visit.config, now),
             alerts=upkeep.latest_alerts(db, None if admin else member.id, limits.TEAM_ROWS),
             standings=Counter(entry.standing for entry in listed),
             quiet=sorted(
